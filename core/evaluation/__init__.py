@@ -1,0 +1,1 @@
+"""Judging a segmentation, by itself and against truth."""

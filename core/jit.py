@@ -1,0 +1,52 @@
+"""The `kernel` decorator: numba, imported only when a kernel is first called."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from platformdirs import user_cache_path
+
+from core import __version__
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# The installed program may be read-only, and may be started from any folder.
+os.environ.setdefault(
+    "NUMBA_CACHE_DIR", str(user_cache_path("chromaseg", False, __version__) / "kernels")
+)
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], fastmath: bool) -> None:
+        self._function = function
+        self._fastmath = fastmath
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        import numba
+
+        # Without the runtime, slices are not reference counted, which two threads would fight over.
+        options = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
+        return numba.njit(fastmath=self._fastmath, **options)(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self.dispatcher._numba_type_
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.dispatcher(*arguments)
+
+
+def kernel(function: F) -> F:
+    """Compile `function` to run without the GIL. It cannot allocate: pass scratch arrays in.
+
+    Keep a kernel and its helpers in one file, or the cache misses edits to the helpers.
+    """
+    return cast(F, _Kernel(function, fastmath=False))
+
+
+def summing_kernel(function: F) -> F:
+    """A `kernel` whose arithmetic may be reordered, which lets sums use vector instructions."""
+    return cast(F, _Kernel(function, fastmath=True))

@@ -1,0 +1,1 @@
+"""Measuring with named classes: learning them, freezing them and applying them."""
