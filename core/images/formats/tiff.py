@@ -1,0 +1,163 @@
+"""TIFF and its microscope and slide dialects, through tifffile."""
+
+import math
+import struct
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries
+
+from core.arrays import Array, Bytes
+from core.images.formats.orientation import ORIENTATION_TAG
+from core.images.formats.stored import TRUNCATED, Model, Stored, Unreadable, check_plane, check_size
+from core.images.formats.tiff_planes import (
+    Plane,
+    alpha_sample,
+    channel_samples,
+    list_planes,
+    page_size,
+)
+from core.parallel import THREADS, checkpoint
+
+_MODELS: dict[int, tuple[Model, int]] = {
+    PHOTOMETRIC.MINISWHITE: ("gray", 1),
+    PHOTOMETRIC.MINISBLACK: ("gray", 1),
+    PHOTOMETRIC.RGB: ("rgb", 3),
+    PHOTOMETRIC.PALETTE: ("palette", 1),
+    PHOTOMETRIC.SEPARATED: ("cmyk", 4),
+    PHOTOMETRIC.YCBCR: ("ycbcr", 3),
+    PHOTOMETRIC.CIELAB: ("lab", 3),
+}
+_JPEG = {COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY}
+_LOSSY = TIFF.IMAGE_COMPRESSIONS - {COMPRESSION.PNG}
+_READ_BYTES = 1 << 23
+_SEGMENT_WORTH_A_THREAD = 1 << 15
+
+
+def read(file: BinaryIO, plane: int) -> Stored:
+    with TiffFile(file) as tiff:
+        _check_complete(tiff)
+        planes = list_planes(tiff)
+        check_plane(plane, len(planes))
+        chosen = planes[plane]
+        page = chosen.level.keyframe
+        check_size(*page_size(page))
+        _check_supported(page)
+        stored = _picture(chosen)
+        pixel_size_um, scale_notes = _scale(chosen)
+        return replace(
+            stored,
+            bits=page.bitspersample if isinstance(page.bitspersample, int) else None,
+            profile=page.iccprofile or chosen.full_size.iccprofile,
+            orientation=chosen.full_size.tags.valueof(ORIENTATION_TAG, 1),
+            pixel_size_um=pixel_size_um,
+            planes=tuple(each.name or f"Page {number}" for number, each in enumerate(planes, 1)),
+            notes=stored.notes + scale_notes,
+            lossy=page.compression in _LOSSY,
+        )
+
+
+def _check_complete(tiff: TiffFile) -> None:
+    """tifffile would carry on with the pages that are left."""
+    last_link = tiff.pages.next_page_offset
+    if not tiff.pages or last_link is None:
+        raise Unreadable(TRUNCATED)
+    tiff.filehandle.seek(last_link)
+    (beyond,) = struct.unpack(tiff.tiff.offsetformat, tiff.filehandle.read(tiff.tiff.offsetsize))
+    promised = (tiff.imagej_metadata or {}).get("images", 1)
+    pages_missing = promised > len(tiff.pages) and tiff.series[0].kind != "imagej"
+    if beyond + tiff.tiff.tagsize >= tiff.filehandle.size or pages_missing:
+        raise Unreadable(TRUNCATED)
+
+
+def _check_supported(page: TiffPage) -> None:
+    if page.compression not in TIFF.DECOMPRESSORS:
+        raise Unreadable("its compression is not supported. Save it as a plain TIFF or a PNG.")
+    real = page.dtype is not None and page.dtype.kind in "buif"
+    if page.photometric not in _MODELS or not real or page.imagedepth > 1:
+        raise Unreadable("this kind of TIFF is not supported. Save it as an RGB or gray image.")
+
+
+def _picture(plane: Plane) -> Stored:
+    page = plane.level.keyframe
+    pages = [_samples(plane.level, index) for index in plane.pages]
+    samples = pages[0]
+    colors = plane.acquisition.channel_colors
+    if len(pages) > 1:
+        stack = np.concatenate([each.transpose(2, 0, 1) for each in pages])
+        return Stored(stack.transpose(1, 2, 0), "channels", channel_colors=colors)
+
+    alpha = alpha_sample(page)
+    model, count = _MODELS[page.photometric]
+    if model == "ycbcr" and page.compression in _JPEG and page.planarconfig == 1:
+        model = "rgb"  # libjpeg has converted it.
+    stored = Stored(
+        samples[..., :count],
+        model,
+        None if alpha is None else samples[..., alpha : alpha + 1],
+        premultiplied=EXTRASAMPLE.ASSOCALPHA in page.extrasamples,
+        inverted=page.photometric == PHOTOMETRIC.MINISWHITE,
+        palette=_palette(page) if model == "palette" else None,
+    )
+    if plane.sample is not None:
+        return replace(stored, samples=samples[..., plane.sample, None])
+    if len(channels := channel_samples(page)) > 1:
+        return replace(
+            stored, samples=samples[..., channels], model="channels", channel_colors=colors
+        )
+    if samples.shape[2] > count + (alpha is not None):
+        return replace(stored, notes=("Channels that are neither color nor alpha are left out.",))
+    return stored
+
+
+def _samples(level: TiffPageSeries, index: int) -> Array:
+    """One page, as (height, width, samples)."""
+    checkpoint()
+    key = level.keyframe
+    if level.is_truncated:  # Large ImageJ stacks describe their first page only.
+        file = key.parent.filehandle
+        file.seek(key.dataoffsets[0] + index * key.nbytes)
+        samples = file.read_array(level.dtype.newbyteorder(key.parent.byteorder), key.size)
+    elif (page := level[index]) is None:
+        raise Unreadable("some of its pages are missing. Keep all the files of a set together.")
+    else:
+        segments = zip(page.dataoffsets, page.databytecounts, strict=True)
+        if max(map(sum, segments)) > page.parent.filehandle.size:
+            raise Unreadable(TRUNCATED)
+        workers = THREADS if math.prod(key.chunks) >= _SEGMENT_WORTH_A_THREAD else 1
+        samples = page.asarray(maxworkers=workers, buffersize=_READ_BYTES)
+    if samples.dtype == bool:
+        samples = samples.view(np.uint8)
+    separate, _, height, width, _ = key.shaped
+    return (
+        samples.reshape(separate, height, width, -1)
+        .transpose(1, 2, 0, 3)
+        .reshape(height, width, -1)
+    )
+
+
+def _palette(page: TiffPage) -> Bytes:
+    colors = np.asarray(page.colormap).T
+    # The entries should have 16 bits, but some programs write 8.
+    return np.ascontiguousarray(colors >> 8 if colors.max() > 255 else colors, np.uint8)
+
+
+def _scale(plane: Plane) -> tuple[float | None, tuple[str, ...]]:
+    """The pixel size at the level that was read, and what to tell the user about either."""
+    width, height = page_size(plane.level.keyframe)
+    full_width, full_height = page_size(plane.full_size)
+    notes: tuple[str, ...] = ()
+    if width != full_width:
+        notes += (
+            f"The full {full_width:,} × {full_height:,} pixels are over the limit, so this is the "
+            f"largest level that fits, {width:,} × {height:,}.",
+        )
+    if not (sides := plane.acquisition.pixel_sides_um):
+        return None, notes
+    if not math.isclose(*sides, rel_tol=0.01):
+        notes += (
+            f"The pixels are {sides[0]:.4g} × {sides[1]:.4g} µm, so the pixel size is that of a "
+            "square with the same area.",
+        )
+    return math.sqrt(math.prod(sides) * full_width / width * full_height / height), notes

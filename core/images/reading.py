@@ -1,0 +1,176 @@
+"""The one decoder, for the window, the command line, batches and masks."""
+
+import errno
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from core.arrays import Array, Bytes
+from core.errors import UserError
+from core.images.formats.depth import display_gain, finite_pixels, full_range
+from core.images.formats.orientation import upright
+from core.images.formats.stored import Stored, Unreadable, check_plane
+from core.images.image import Image
+
+IMAGE_SUFFIXES = (
+    *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
+    *(".tif", ".tiff", ".btf", ".tf8", ".svs"),
+    *(".bmp", ".gif", ".webp", ".heic", ".heif", ".hif", ".avif"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RawImage:
+    """An upright image with the file's own values, as a mask needs."""
+
+    values: Array
+    """(height, width) or (height, width, 3), of the file's dtype; indices if there is a palette."""
+    palette: Bytes | None
+    """(colors, 3)."""
+    alpha: Array | None
+    """(height, width), or None if the file has none."""
+    text: dict[str, str]
+    """A PNG's text chunks."""
+    lossy: bool
+    """Whether compression may have changed the values."""
+
+
+def read_image(path: Path, plane: int = 0) -> Image:
+    """One page, frame or channel of the file, upright and in sRGB. Raises UserError."""
+    from core.images.formats.color import to_srgb
+
+    stored = _decode(path, plane)
+    included = finite_pixels(stored.samples)
+    notes = [] if included is None else ["Pixels that are infinite or not a number are left out."]
+    stored = full_range(stored)
+    colors = to_srgb(stored)
+
+    alpha = None if stored.alpha is None else stored.alpha[..., 0]
+    if alpha is not None:
+        clearest = alpha.min()
+        if clearest == 0:
+            included = alpha > 0 if included is None else included & (alpha > 0)
+        elif clearest == np.iinfo(alpha.dtype).max:
+            alpha = None
+
+    gain = display_gain(colors.pixels, included)
+    if gain > 1:
+        notes.append("This dim image is brightened on screen only.")
+    planes = stored.planes if len(stored.planes) > 1 else ()
+    if planes:
+        notes.append(
+            f"This file has {len(planes)} pages, frames or channels to choose from. "
+            f"This one is “{planes[plane]}”."
+        )
+    return Image(
+        colors.pixels,
+        included=included,
+        alpha=alpha,
+        own_pixels=colors.own_pixels,
+        profile=colors.profile,
+        display_gain=gain,
+        pixel_size_um=stored.pixel_size_um,
+        path=path,
+        planes=planes,
+        plane=plane,
+        notes=(*stored.notes, *colors.notes, *notes),
+    )
+
+
+def read_raw(path: Path) -> RawImage:
+    """The file's first plane, without color conversion or rescaling. Raises UserError."""
+    stored = _decode(path, 0)
+    values = stored.samples
+    if values.shape[2] == 1:
+        values = values[..., 0]
+    elif values.shape[2] != 3:  # Inks or channels, which can only be given as their mixture.
+        from core.images.formats.color import plain_rgb
+
+        values = plain_rgb(full_range(stored))
+    alpha = None if stored.alpha is None else stored.alpha[..., 0]
+    return RawImage(values, stored.palette, alpha, stored.text, stored.lossy)
+
+
+def find_images(paths: Iterable[Path]) -> list[Path]:
+    """The paths, with each folder replaced by the images directly in it."""
+    return [found for path in paths for found in (_images_in(path) if path.is_dir() else [path])]
+
+
+def _images_in(folder: Path) -> list[Path]:
+    name = folder.name or folder
+    try:
+        images = [path for path in folder.iterdir() if _is_listed(path)]
+    except OSError as error:
+        raise UserError(f"{name}: {_cause(error)}") from error
+    if not images:
+        raise UserError(f"{name}: there are no images in this folder.")
+    return sorted(images, key=_natural_order)
+
+
+def _is_listed(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "." and not path.is_dir()
+
+
+def _natural_order(path: Path) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", path.stem.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], path.name
+
+
+def _decode(path: Path, plane: int) -> Stored:
+    try:
+        if path.is_dir():
+            raise Unreadable("this is a folder, not an image.")
+        with path.open("rb") as file:
+            read = _reader(file.read(64))
+            file.seek(0)
+            stored = read(file, plane)
+        check_plane(plane, len(stored.planes) or 1)
+        if not stored.samples.size:
+            raise Unreadable("the image has no pixels.")
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:  # On a damaged file, the libraries raise nearly anything.
+        raise UserError(f"{path.name or path}: {_cause(error)}") from error
+    return upright(stored)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, Unreadable):
+        return str(error)
+    if isinstance(error, FileNotFoundError):
+        return "there is no such file."
+    # A seek to a damaged offset is an invalid argument.
+    if isinstance(error, OSError) and error.strerror and error.errno != errno.EINVAL:
+        return f"{error.strerror.lower()}."
+    return "the file is damaged or cut short, or is of a kind that is not supported."
+
+
+def _reader(start: bytes) -> Callable[[BinaryIO, int], Stored]:
+    """Chosen by the file's first bytes, and imported only now, for a quick start."""
+    if not start:
+        raise Unreadable("the file is empty.")
+    if start.startswith(b"\xff\xd8\xff"):
+        from core.images.formats import jpeg
+
+        return jpeg.read
+    if start.startswith(b"\x89PNG\r\n\x1a\n"):
+        from core.images.formats import png
+
+        return png.read
+    if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        from core.images.formats import tiff
+
+        return tiff.read
+    if re.match(rb"BM|GIF8|RIFF....WEBP|....ftyp(....)*avi[fs]", start, re.DOTALL):
+        from core.images.formats import pillow
+
+        return pillow.read_bmp if start.startswith(b"BM") else pillow.read
+    if re.match(rb"....ftyp(....)*(hei[cxms]|hev[cx]|mif1|msf1)", start, re.DOTALL):
+        from core.images.formats import heif
+
+        return heif.read
+    raise Unreadable("this is not a PNG, JPEG, TIFF, BMP, WebP, GIF, HEIC or AVIF image.")
