@@ -14,6 +14,13 @@ FILTERS = ("off", "auto", "median", "gaussian")
 _BAND_ROWS = 96
 _BLUR_REACH = 3.0  # In standard deviations.
 
+_PATCH = 8
+_MIN_PATCHES, _MAX_PATCHES = 9, 1024
+_MIN_SPECKS, _MIN_SPECK_SHARE = 12, 0.001
+# Standard deviations, on values from 0 to 1. Clean photographs have up to half of the first, and
+# mending specks leaves a roughness of its own, below the second.
+_MIN_GRAIN, _MIN_GRAIN_AFTER_SPECKS = 0.014, 0.05
+
 
 def denoise(pixels: Array, method: str, included: Mask | None = None) -> tuple[Array, str]:
     """The filtered pixels, or `pixels` itself when nothing is done, and what was done, in words.
@@ -24,12 +31,95 @@ def denoise(pixels: Array, method: str, included: Mask | None = None) -> tuple[A
         case "off":
             return pixels, "not filtered"
         case "auto":
-            return pixels, "no noise found"
+            return _auto(pixels, included)
         case "median":
             return _median(pixels, included), "median 3×3"
         case "gaussian":
             return _blur(pixels, included, 1.0), "Gaussian blur, σ 1"
     raise UserError(f"Unknown filter '{method}'. Choose from {', '.join(FILTERS)}.")
+
+
+def _auto(pixels: Array, included: Mask | None) -> tuple[Array, str]:
+    """Mend any specks, then blur as much as any grain calls for."""
+    patches = _patches(pixels, included)
+    done, least = [], _MIN_GRAIN
+    if share := _speck_share(patches):
+        pixels = _median(pixels, included, passes=2 + int(8 * share**2), specks=True)
+        patches, least = _patches(pixels, included), _MIN_GRAIN_AFTER_SPECKS
+        done.append("median 3×3 on specks")
+    color_grain, gray_grain = _grain(patches)
+    if color_grain > least:
+        # Shapes are mostly in the brightness, so color can be blurred much further.
+        sigma = 6.5 * color_grain**0.5
+        pixels = _blur(pixels, included, sigma, gray_sigma=sigma / 3)
+        done.append(f"Gaussian blur, σ {sigma:.1f} in color and {sigma / 3:.1f} in brightness")
+    elif gray_grain > least:
+        sigma = 3.5 * gray_grain**0.5
+        pixels = _blur(pixels, included, sigma)
+        done.append(f"Gaussian blur, σ {sigma:.1f}")
+    return pixels, ", then ".join(done) or "no noise found"
+
+
+def _patches(pixels: Array, included: Mask | None) -> Array:
+    """Scattered squares that lie wholly in `included`: (count, 3, side, side), from 0 to 1."""
+    rows, columns = len(pixels) // _PATCH, pixels.shape[1] // _PATCH
+    covered, grid = np.s_[: rows * _PATCH, : columns * _PATCH], (rows, _PATCH, columns, _PATCH)
+    usable = np.arange(rows * columns)
+    if included is not None:
+        usable = np.flatnonzero(included[covered].reshape(grid).all(axis=1).all(axis=2))
+    chosen = np.random.default_rng(0).choice(usable, min(len(usable), _MAX_PATCHES), replace=False)
+    patches = pixels[covered].reshape(*grid, 3)[chosen // columns, :, chosen % columns]
+    return np.moveaxis(patches, 3, 1) / np.float32(np.iinfo(pixels.dtype).max)
+
+
+def _speck_share(patches: Array) -> float:
+    """The share of values that are salt or pepper, or 0 where no such noise shows."""
+    if len(patches) < _MIN_PATCHES:
+        return 0.0
+    windows = np.stack(
+        [patches[..., y : y + _PATCH - 2, x : x + _PATCH - 2] for y, x in np.ndindex(3, 3)], axis=-1
+    )
+    values = windows[..., 4]
+    # Whatever the true value, either salt or pepper is this far from it: so half of the specks are.
+    outlying = np.abs(values - np.sort(windows)[..., 4]) >= 0.5
+    specks = outlying & ((values == 0) | (values == 1))
+    lone = specks & ((windows == values[..., None]).sum(axis=-1) == 1)
+    per_patch = lone.sum(axis=(2, 3))
+    rate = float(specks.mean())
+
+    many = lone.sum() >= max(_MIN_SPECKS, _MIN_SPECK_SHARE * lone.size)
+    not_clipped_grain = specks.sum() > 0.75 * outlying.sum()
+    not_lines = lone.mean() > 0.3 * rate * (1 - rate) ** 8
+    not_clustered = per_patch.var() < 1.5 * per_patch.mean()  # They are equal for random specks.
+    return 2 * rate if many and not_clipped_grain and not_lines and not_clustered else 0.0
+
+
+def _grain(patches: Array) -> tuple[float, float]:
+    """The standard deviation of the noise that differs between channels, and of the rest."""
+    patches = patches[patches.any(axis=(1, 2, 3))]  # Speckle leaves black as it is.
+    if len(patches) < _MIN_PATCHES:
+        return 0.0, 0.0
+    steps = np.diff(np.sort(patches.reshape(len(patches), 3, -1)))
+    drawn = np.count_nonzero(steps, axis=2).max(axis=1) < 8  # Noise has many levels.
+
+    index = np.arange(_PATCH)
+    cosines = np.sqrt(2 / _PATCH) * np.cos(np.pi / _PATCH * np.outer(index, index + 0.5))
+    cosines[0] /= np.sqrt(2)
+    spectra = cosines @ patches @ cosines.T
+    spectra[drawn] = 0
+    gray = spectra.mean(axis=1, keepdims=True)
+    frequency = np.add.outer(index, index)
+
+    def noise_in(spectra: Array) -> float:
+        fine, coarse = (
+            float(np.median(np.sqrt(np.mean(spectra[..., band] ** 2, axis=(1, 2)))))
+            for band in (frequency >= 11, (frequency >= 5) & (frequency < 8))
+        )
+        # Noise is equally strong at every scale, while texture fades toward the finest.
+        return fine if fine > 0.7 * coarse else 0.0
+
+    # Taking out the mean of three channels took a third of their variance with it.
+    return noise_in((spectra - gray) * np.sqrt(3 / 2)), noise_in(gray)
 
 
 def _median(pixels: Array, included: Mask | None, passes: int = 1, specks: bool = False) -> Array:
