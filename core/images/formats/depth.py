@@ -31,8 +31,8 @@ def finite_pixels(samples: Array) -> Mask | None:
     """None when all are."""
     if samples.dtype.kind != "f":
         return None
-    finite = converted(samples, lambda band: np.isfinite(band).all(2, keepdims=True), bool, 1)
-    return None if finite.all() else finite[..., 0]
+    finite = np.concatenate(map_bands(lambda rows: np.isfinite(samples[rows]).all(2), samples))
+    return None if finite.all() else finite
 
 
 def display_gain(pixels: Array, included: Mask | None) -> float:

@@ -6,6 +6,8 @@ from typing import BinaryIO
 import numpy as np
 import pi_heif
 
+from core.images.formats.bands import converted
+from core.images.formats.cicp import with_code_points
 from core.images.formats.stored import Stored, check_plane, check_size, from_interleaved, numbered
 
 
@@ -15,11 +17,16 @@ def read(file: BinaryIO, plane: int) -> Stored:
     check_plane(plane, len(pictures))
     picture = pictures[plane]
     check_size(*picture.size)
-    return replace(
-        from_interleaved(np.asarray(picture)),
+    # pi_heif's array points into memory that is freed along with `picture`.
+    borrowed = np.atleast_3d(np.asarray(picture))
+    stored = replace(
+        from_interleaved(converted(borrowed, lambda band: band, borrowed.dtype)),
         premultiplied=picture.premultiplied_alpha,
         bits=picture.info["bit_depth"],
         profile=picture.info.get("icc_profile") or None,
         planes=numbered("Image", len(pictures)),
         lossy=True,
     )
+    if named := picture.info.get("nclx_profile"):
+        return with_code_points(stored, named["color_primaries"], named["transfer_characteristics"])
+    return stored

@@ -11,6 +11,7 @@ import PIL.Image
 
 from core.arrays import Array
 from core.images.formats.bands import BAND_PIXELS, looked_up
+from core.images.formats.cicp import with_code_points
 from core.images.formats.orientation import exif_orientation
 from core.images.formats.stored import (
     TRUNCATED,
@@ -43,7 +44,7 @@ def read(file: BinaryIO, plane: int) -> Stored:
             stored = _frame(picture, plane)
         return replace(
             stored,
-            profile=picture.info.get("icc_profile") or None,
+            profile=picture.info.get("icc_profile") or stored.profile,
             orientation=exif_orientation(picture.info.get("exif", b"")),
             planes=numbered("Frame", frames),
         )
@@ -74,6 +75,8 @@ def _avif(data: bytes, plane: int) -> Stored:
     stored = from_interleaved(imagecodecs.avif_decode(data, plane))
     twelve_bits = data[data.index(b"av1C") + 6] & 0x20
     bits = 8 if stored.samples.dtype == np.uint8 else 12 if twelve_bits else 10
+    if (named := data.find(b"colrnclx", 0, _HEADER_BYTES)) >= 0:
+        stored = with_code_points(stored, *struct.unpack_from(">8xHH", data, named))
     return replace(stored, bits=bits, lossy=True)
 
 

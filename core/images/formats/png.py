@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import imagecodecs
 
+from core.images.formats.cicp import with_code_points
 from core.images.formats.orientation import exif_orientation
 from core.images.formats.stored import TRUNCATED, Stored, Unreadable, check_size, from_interleaved
 
@@ -33,12 +34,13 @@ def read(file: BinaryIO, plane: int) -> Stored:
         stored = from_interleaved(imagecodecs.png_decode(data))
         if bits < 8:
             stored = _narrowed(stored, bits)
-    return replace(
+    stored = replace(
         stored,
         profile=_inflated(named.get(b"iCCP", b"").partition(b"\0")[2][1:]) or None,
         orientation=exif_orientation(named.get(b"eXIf", b"")),
         text=dict(_text(kind, body) for kind, body in chunks if kind in _TEXT_CHUNKS),
     )
+    return with_code_points(stored, *named[b"cICP"][:2]) if b"cICP" in named else stored
 
 
 def _narrowed(stored: Stored, bits: int) -> Stored:

@@ -41,16 +41,17 @@ def read(file: BinaryIO, plane: int) -> Stored:
         planes = list_planes(tiff)
         check_plane(plane, len(planes))
         chosen = planes[plane]
-        page = chosen.level.keyframe
+        page = chosen.tags_page()
         check_size(*page_size(page))
         _check_supported(page)
-        stored = _picture(chosen)
+        stored = _picture(chosen, page)
         pixel_size_um, scale_notes = _scale(chosen)
+        original = page if page_size(page) == page_size(chosen.full_size) else chosen.full_size
         return replace(
             stored,
             bits=page.bitspersample if isinstance(page.bitspersample, int) else None,
-            profile=page.iccprofile or chosen.full_size.iccprofile,
-            orientation=chosen.full_size.tags.valueof(ORIENTATION_TAG, 1),
+            profile=original.iccprofile,
+            orientation=original.tags.valueof(ORIENTATION_TAG, 1),
             pixel_size_um=pixel_size_um,
             planes=tuple(each.name or f"Page {number}" for number, each in enumerate(planes, 1)),
             notes=stored.notes + scale_notes,
@@ -79,8 +80,7 @@ def _check_supported(page: TiffPage) -> None:
         raise Unreadable("this kind of TIFF is not supported. Save it as an RGB or gray image.")
 
 
-def _picture(plane: Plane) -> Stored:
-    page = plane.level.keyframe
+def _picture(plane: Plane, page: TiffPage) -> Stored:
     pages = [_samples(plane.level, index) for index in plane.pages]
     samples = pages[0]
     colors = plane.acquisition.channel_colors

@@ -28,6 +28,11 @@ class Plane:
     sample: int | None = None
     """One channel, of a page that holds several."""
 
+    def tags_page(self) -> TiffPage:
+        """The pages of a stack share the first one's tags. Those of a document have their own."""
+        page = self.level[self.pages[0]] if self.level.kind in ("generic", "uniform") else None
+        return self.level.keyframe if page is None else page.aspage()
+
 
 def list_planes(tiff: TiffFile) -> list[Plane]:
     pyramids = list(_pyramids(tiff))
