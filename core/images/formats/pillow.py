@@ -37,7 +37,7 @@ def read(file: BinaryIO, plane: int) -> Stored:
         frames = getattr(picture, "n_frames", 1)
         check_plane(plane, frames)
         if picture.format == "AVIF":
-            stored = _avif(_contents(file), plane)
+            stored = _avif(_contents(file), picture, plane, frames)
         elif picture.format == "WEBP":
             stored = _webp(_contents(file), picture, plane, frames)
         else:
@@ -70,9 +70,11 @@ def _contents(file: BinaryIO) -> bytes:
     return file.read()
 
 
-def _avif(data: bytes, plane: int) -> Stored:
-    """Pillow would reduce it to 8 bits."""
-    stored = from_interleaved(imagecodecs.avif_decode(data, plane))
+def _avif(data: bytes, picture: PIL.Image.Image, plane: int, frames: int) -> Stored:
+    """Pillow reduces to 8 bits, but imagecodecs crashes when asked for one frame of several."""
+    stored = (
+        _frame(picture, plane) if frames > 1 else from_interleaved(imagecodecs.avif_decode(data))
+    )
     twelve_bits = data[data.index(b"av1C") + 6] & 0x20
     bits = 8 if stored.samples.dtype == np.uint8 else 12 if twelve_bits else 10
     if (named := data.find(b"colrnclx", 0, _HEADER_BYTES)) >= 0:
