@@ -66,7 +66,8 @@ def _patches(pixels: Array, included: Mask | None) -> Array:
     covered, grid = np.s_[: rows * _PATCH, : columns * _PATCH], (rows, _PATCH, columns, _PATCH)
     usable = np.arange(rows * columns)
     if included is not None:
-        usable = np.flatnonzero(included[covered].reshape(grid).all(axis=1).all(axis=2))
+        whole_columns = np.asarray(included[covered].reshape(grid).all(axis=1))
+        usable = np.flatnonzero(whole_columns.all(axis=2))
     chosen = np.random.default_rng(0).choice(usable, min(len(usable), _MAX_PATCHES), replace=False)
     patches = pixels[covered].reshape(*grid, 3)[chosen // columns, :, chosen % columns]
     return np.moveaxis(patches, 3, 1) / np.float32(np.iinfo(pixels.dtype).max)
@@ -90,8 +91,9 @@ def _speck_share(patches: Array) -> float:
     many = lone.sum() >= max(_MIN_SPECKS, _MIN_SPECK_SHARE * lone.size)
     not_clipped_grain = specks.sum() > 0.75 * outlying.sum()
     not_lines = lone.mean() > 0.3 * rate * (1 - rate) ** 8
-    not_clustered = per_patch.var() < 1.5 * per_patch.mean()  # They are equal for random specks.
-    return 2 * rate if many and not_clipped_grain and not_lines and not_clustered else 0.0
+    # Random counts have a variance equal to their mean; dots in a drawing are bunched or regular.
+    random = 0.5 * per_patch.mean() < per_patch.var() < 1.5 * per_patch.mean()
+    return 2 * rate if many and not_clipped_grain and not_lines and random else 0.0
 
 
 def _grain(patches: Array) -> tuple[float, float]:
