@@ -18,9 +18,10 @@ os.environ.setdefault(
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any], fastmath: bool) -> None:
+    def __init__(self, function: Callable[..., Any], fastmath: bool = False, inline: bool = False) -> None:
         self._function = function
         self._fastmath = fastmath
+        self._inline = inline
 
     @cached_property
     def dispatcher(self) -> Any:
@@ -28,6 +29,7 @@ class _Kernel:
 
         # Without the runtime, slices are not reference counted, which two threads would fight over.
         options = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
+        options["forceinline"] = self._inline
         return numba.njit(fastmath=self._fastmath, **options)(self._function)
 
     @property
@@ -44,9 +46,14 @@ def kernel(function: F) -> F:
 
     Keep a kernel and its helpers in one file, or the cache misses edits to the helpers.
     """
-    return cast(F, _Kernel(function, fastmath=False))
+    return cast(F, _Kernel(function))
 
 
 def summing_kernel(function: F) -> F:
     """A `kernel` whose arithmetic may be reordered, which lets sums use vector instructions."""
     return cast(F, _Kernel(function, fastmath=True))
+
+
+def inlined(function: F) -> F:
+    """A `kernel` for one element, which must be inlined if its caller's loop is to vectorize."""
+    return cast(F, _Kernel(function, inline=True))

@@ -1,0 +1,87 @@
+"""Samples: feature vectors with pixel counts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.arrays import Array, Floats, aligned_rows
+from core.clustering.cells import cell_means
+from core.clustering.kernels import sweep
+
+SUMMARY_SIZE = 4000
+_FEWEST_CELLS = 1000
+_MOST_HALVINGS = 12
+_MOST_PIXELS = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    features: Array
+    """(dimensions, N) float32."""
+    counts: Array
+    """(N,) uint32, or ONCE_EACH."""
+    hidden_error: float = 0.0
+    """In a summary, the mean squared distance from a pixel to the sample that stands for it."""
+
+    def __len__(self) -> int:
+        return int(self.features.shape[1])
+
+    @cached_property
+    def weights(self) -> Array:
+        """The counts, with ONCE_EACH spelled out."""
+        return self.counts if len(self.counts) else np.broadcast_to(np.uint32(1), len(self))
+
+    @cached_property
+    def pixels(self) -> int:
+        return int(self.counts.sum(dtype=np.int64)) or len(self)
+
+    @cached_property
+    def mean(self) -> Floats:
+        origin = self.points(np.array([0]))
+        *offset, pixels, _, _ = sweep(self.features, self.counts, origin)[0]
+        return np.asarray(origin[0] + np.divide(offset, pixels))
+
+    @cached_property
+    def sigma(self) -> float:
+        """The root of the total variance."""
+        return math.sqrt(sweep(self.features, self.counts, self.mean[None])[0, -1] / self.pixels)
+
+    def points(self, indices: Array) -> Floats:
+        """Some samples, as prototypes."""
+        return np.ascontiguousarray(self.features[:, indices].T, np.float64)
+
+    def holding(self, pixels: Array) -> Array:
+        """The indices of the samples that hold these pixels, counting through all of them."""
+        if not len(self.counts):
+            return pixels
+        return np.searchsorted(np.cumsum(self.counts, dtype=np.int64), pixels, side="right")
+
+    @cached_property
+    def summary(self) -> "Samples":
+        """At most SUMMARY_SIZE means of grid cells. A rare color keeps a cell of its own."""
+        if len(self) <= SUMMARY_SIZE:
+            return self
+        cell = max(self.sigma, 1e-6) / (10 if len(self.features) <= 3 else 4)
+        cells = Samples(*cell_means(self.features, self.counts, self.mean, cell))
+        for _ in range(_MOST_HALVINGS):
+            if len(cells) >= _FEWEST_CELLS or cells.sigma >= self.sigma * (1 - 1e-6):
+                break
+            cell /= 2
+            cells = Samples(*cell_means(self.features, self.counts, self.mean, cell))
+        fine = cells
+        while len(cells) > SUMMARY_SIZE:
+            cell *= max((len(cells) / SUMMARY_SIZE) ** (1 / 3), 1.05)
+            cells = Samples(*cell_means(fine.features, fine.counts, self.mean, cell))
+        return Samples(cells.features, cells.counts, max(self.sigma**2 - cells.sigma**2, 0.0))
+
+
+def pool(parts: Sequence[Samples]) -> Samples:
+    """The samples of several images as one set, in which every pixel counts the same."""
+    features = aligned_rows(len(parts[0].features), sum(map(len, parts)))
+    np.concatenate([part.features for part in parts], axis=1, out=features)
+    shrink = max(sum(part.pixels for part in parts) / _MOST_PIXELS, 1)
+    counts = np.ceil(np.concatenate([part.weights for part in parts]) / shrink)
+    return Samples(features, counts.astype(np.uint32))

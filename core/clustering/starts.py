@@ -1,0 +1,86 @@
+"""The first prototypes of a run."""
+
+import itertools
+import math
+
+import numpy as np
+
+from core.arrays import Array, Floats
+from core.clustering.features import pixel_placement
+from core.clustering.kernels import nearest_squared
+from core.clustering.samples import Samples
+from core.clustering.scene import Scene
+from core.images.image import Image
+from core.settings import Placement, Settings
+
+CUBE_CORNERS = tuple(Placement("rgb", rgb) for rgb in itertools.product((0.0, 255.0), repeat=3))
+
+
+def make_start(scene: Scene, settings: Settings) -> Floats:
+    """The placed prototypes, then as many from the settings' start as K still needs."""
+    placed = scene.space.prototypes(settings.placed)
+    needed = settings.k - len(placed)
+    if not needed:
+        return placed
+    samples, rng = scene.fitted, np.random.default_rng(settings.seed)
+    if settings.start == "kmeans++":
+        return _kmeans_plus_plus(samples.summary, placed, settings.k, rng)
+    if settings.start == "random":
+        pixels = rng.choice(samples.pixels, needed, replace=needed > samples.pixels)
+        rest = samples.points(samples.holding(pixels))
+    elif settings.start == "far":
+        corners = scene.space.prototypes(CUBE_CORNERS)
+        gaps = [nearest_squared(samples.features, corner[None]).min() for corner in corners]
+        rest = np.tile(corners[np.argmax(gaps)], (needed, 1))
+    else:
+        rest = scene.space.prototypes(_on_the_image(scene.image, settings.start, needed))
+    return np.vstack([placed, rest])
+
+
+def draw(weights: Array, size: int, rng: np.random.Generator) -> Array:
+    """Indices drawn in proportion to `weights`, which are not all zero."""
+    cumulative = np.cumsum(weights, dtype=np.float64)
+    return np.searchsorted(cumulative, rng.random(size) * cumulative[-1], side="right")
+
+
+def _kmeans_plus_plus(samples: Samples, chosen: Floats, k: int, rng: np.random.Generator) -> Floats:
+    weights = samples.weights.astype(np.float64)
+    if not len(chosen):
+        chosen = samples.points(draw(weights, 1, rng))
+    squared = nearest_squared(samples.features, chosen)
+    while len(chosen) < k:
+        if not squared.any():
+            return np.vstack([chosen, np.tile(chosen[-1], (k - len(chosen), 1))])
+        candidates = samples.points(draw(weights * squared, 2 + int(math.log(k)), rng))
+        after = [np.minimum(squared, nearest_squared(samples.features, c[None])) for c in candidates]
+        best = int(np.argmin([(weights * remaining).sum() for remaining in after]))
+        chosen, squared = np.vstack([chosen, candidates[best]]), after[best]
+    return chosen
+
+
+def _on_the_image(image: Image, start: str, k: int) -> tuple[Placement, ...]:
+    right, bottom = image.width - 1, image.height - 1
+    anchors = {
+        "corner": [(0, 0)],
+        "corners": [(0, 0), (right, bottom), (right, 0), (0, bottom)],
+        "center": [(image.width // 2, image.height // 2)],
+    }[start]
+    groups = [_pixels_near(image, x, y, k) for x, y in anchors]
+    in_turn = itertools.chain.from_iterable(zip(*groups, strict=True))
+    return tuple(pixel_placement(image, x, y) for x, y in itertools.islice(in_turn, k))
+
+
+def _pixels_near(image: Image, x: int, y: int, k: int) -> list[tuple[int, int]]:
+    """The K included pixels nearest to a point, repeated if the image has fewer."""
+    everywhere = np.broadcast_to(True, (image.height, image.width))
+    included = everywhere if image.included is None else image.included
+    reach = math.isqrt(k) + 1
+    while True:
+        top, left = max(y - reach, 0), max(x - reach, 0)
+        window = included[top : y + reach + 1, left : x + reach + 1]
+        if np.count_nonzero(window) >= k or window.shape == included.shape:
+            break
+        reach += reach // 8 + 1
+    rows, columns = np.nonzero(window)
+    order = np.argsort((rows + top - y) ** 2 + (columns + left - x) ** 2, kind="stable")
+    return [(int(columns[i]) + left, int(rows[i]) + top) for i in np.resize(order[:k], k)]
