@@ -1,6 +1,8 @@
 """Filters that remove noise before clustering, and the choice between them."""
 
 from collections.abc import Callable
+from math import sqrt
+from statistics import NormalDist
 
 import numpy as np
 
@@ -15,6 +17,9 @@ _BAND_ROWS = 96
 _BLUR_REACH = 3.0  # In standard deviations.
 
 _PATCH = 8
+_INDEX = np.arange(_PATCH)
+_FREQUENCY = np.add.outer(_INDEX, _INDEX)
+_FINE, _COARSE = _FREQUENCY >= 11, (_FREQUENCY >= 5) & (_FREQUENCY < 8)
 _MIN_PATCHES, _MAX_PATCHES = 9, 1024
 _MIN_SPECKS, _MIN_SPECK_SHARE = 12, 0.001
 # Standard deviations, on values from 0 to 1. Clean photographs have up to half of the first, and
@@ -47,16 +52,17 @@ def _auto(pixels: Array, included: Mask | None) -> tuple[Array, str]:
         pixels = _median(pixels, included, passes=2 + int(8 * share**2), specks=True)
         patches, least = _patches(pixels, included), _MIN_GRAIN_AFTER_SPECKS
         done.append("median 3×3 on specks")
-    color_grain, gray_grain = _grain(patches)
-    if color_grain > least:
-        # Shapes are mostly in the brightness, so color can be blurred much further.
-        sigma = 6.5 * color_grain**0.5
-        pixels = _blur(pixels, included, sigma, gray_sigma=sigma / 3)
-        done.append(f"Gaussian blur, σ {sigma:.1f} in color and {sigma / 3:.1f} in brightness")
-    elif gray_grain > least:
-        sigma = 3.5 * gray_grain**0.5
-        pixels = _blur(pixels, included, sigma)
-        done.append(f"Gaussian blur, σ {sigma:.1f}")
+    patches = patches[patches.any(axis=(1, 2, 3))]  # Speckle leaves black as it is.
+    if len(patches) >= _MIN_PATCHES:
+        color, gray = _spectra(patches)
+        if (grain := _grain(color)) > least:
+            sigma = 8 * grain**0.5
+            pixels = _blur_color(pixels, included, sigma, _variance_law(patches, color))
+            done.append(f"Gaussian blur, σ {sigma:.1f} in color, less in brightness")
+        elif (grain := _grain(gray)) > least:
+            sigma = 3.5 * grain**0.5
+            pixels = _blur(pixels, included, sigma)
+            done.append(f"Gaussian blur, σ {sigma:.1f}")
     return pixels, ", then ".join(done) or "no noise found"
 
 
@@ -96,32 +102,35 @@ def _speck_share(patches: Array) -> float:
     return 2 * rate if many and not_clipped_grain and not_lines and random else 0.0
 
 
-def _grain(patches: Array) -> tuple[float, float]:
-    """The standard deviation of the noise that differs between channels, and of the rest."""
-    patches = patches[patches.any(axis=(1, 2, 3))]  # Speckle leaves black as it is.
-    if len(patches) < _MIN_PATCHES:
-        return 0.0, 0.0
-    steps = np.diff(np.sort(patches.reshape(len(patches), 3, -1)))
-    drawn = np.count_nonzero(steps, axis=2).max(axis=1) < 8  # Noise has many levels.
-
-    index = np.arange(_PATCH)
-    cosines = np.sqrt(2 / _PATCH) * np.cos(np.pi / _PATCH * np.outer(index, index + 0.5))
+def _spectra(patches: Array) -> tuple[Array, Array]:
+    """Cosine transforms of the patches' color and of their brightness; zero for drawn patches."""
+    cosines = np.sqrt(2 / _PATCH) * np.cos(np.pi / _PATCH * np.outer(_INDEX, _INDEX + 0.5))
     cosines[0] /= np.sqrt(2)
     spectra = cosines @ patches @ cosines.T
-    spectra[drawn] = 0
+    steps = np.diff(np.sort(patches.reshape(len(patches), 3, -1)))
+    spectra[np.count_nonzero(steps, axis=2).max(axis=1) < 8] = 0  # Noise has many levels.
     gray = spectra.mean(axis=1, keepdims=True)
-    frequency = np.add.outer(index, index)
+    # Taking out the mean of three channels takes a third of their variance with it.
+    return (spectra - gray) * np.sqrt(3 / 2), gray
 
-    def noise_in(spectra: Array) -> float:
-        fine, coarse = (
-            float(np.median(np.sqrt(np.mean(spectra[..., band] ** 2, axis=(1, 2)))))
-            for band in (frequency >= 11, (frequency >= 5) & (frequency < 8))
-        )
-        # Noise is equally strong at every scale, while texture fades toward the finest.
-        return fine if fine > 0.7 * coarse else 0.0
 
-    # Taking out the mean of three channels took a third of their variance with it.
-    return noise_in((spectra - gray) * np.sqrt(3 / 2)), noise_in(gray)
+def _power(spectra: Array, band: Mask) -> Array:
+    return np.asarray(np.mean(spectra[..., band] ** 2, axis=(1, 2)))
+
+
+def _grain(spectra: Array) -> float:
+    """The standard deviation of the noise in a typical patch."""
+    fine, coarse = (float(np.median(_power(spectra, band))) for band in (_FINE, _COARSE))
+    # Noise is equally strong at every scale, while texture fades toward the finest.
+    return sqrt(fine) if fine > coarse / 2 else 0.0
+
+
+def _variance_law(patches: Array, spectra: Array) -> tuple[float, float]:
+    """Fit the noise's variance at a value v as floor + slope·v²: Gaussian noise plus speckle."""
+    squares, variances = np.mean(patches.mean(axis=(2, 3)) ** 2, axis=1), _power(spectra, _FINE)
+    fitted = np.cov(squares, variances)[0, 1] / (squares.var() + 1e-4)
+    slope = float(np.clip(fitted, 0, variances.mean() / squares.mean()))
+    return max(float(variances.mean() - slope * squares.mean()), 0.0), slope
 
 
 def _median(pixels: Array, included: Mask | None, passes: int = 1, specks: bool = False) -> Array:
@@ -139,19 +148,41 @@ def _median(pixels: Array, included: Mask | None, passes: int = 1, specks: bool 
     return _in_bands(pixels, included, passes, filter_tile)
 
 
-def _blur(
-    pixels: Array, included: Mask | None, sigma: float, gray_sigma: float | None = None
-) -> Array:
-    """A Gaussian blur, in which brightness may have a smaller sigma of its own."""
+def _blur(pixels: Array, included: Mask | None, sigma: float) -> Array:
     weights = _bell(sigma)
-    gray_weights = _bell(gray_sigma) if gray_sigma else weights[:0]
-    white = int(np.iinfo(pixels.dtype).max)
 
     def filter_tile(tile: Array, result: Array) -> None:
-        rows = aligned_rows(3, -(-tile.shape[1] // 16) * 16)
-        filter_kernels.blur(tile, weights, gray_weights, white, rows, result)
+        filter_kernels.blur(tile, weights, _scratch_rows(tile), result)
 
     return _in_bands(pixels, included, len(weights) - 1, filter_tile)
+
+
+def _blur_color(
+    pixels: Array, included: Mask | None, sigma: float, law: tuple[float, float]
+) -> Array:
+    """Blur brightness far less than color, since it holds most of the shapes."""
+    wide, narrow = _bell(sigma), _bell(sigma / 3)
+    white, (floor, slope) = int(np.iinfo(pixels.dtype).max), law
+    variance = floor * white**2, slope
+    tones = np.rint(_unclipped(np.linspace(0, 1, white + 1), floor, slope) * white)
+    tones = tones.astype(pixels.dtype)
+
+    def filter_tile(tile: Array, result: Array) -> None:
+        filter_kernels.blur_color(tile, wide, narrow, variance, tones, _scratch_rows(tile), result)
+
+    return _in_bands(pixels, included, len(wide) - 1, filter_tile)
+
+
+def _unclipped(means: Array, floor: float, slope: float) -> Array:
+    """The true values behind `means` of noisy ones, which clipping has pulled toward gray."""
+    values = np.linspace(0, 1, 64)
+    draws = [NormalDist().inv_cdf(share) for share in (np.arange(100) + 0.5) / 100]
+    noisy = values + np.outer(draws, np.sqrt(floor + slope * values**2))
+    return np.asarray(np.interp(means, noisy.clip(0, 1).mean(axis=0), values))
+
+
+def _scratch_rows(tile: Array) -> Array:
+    return aligned_rows(3, -(-tile.shape[1] // 16) * 16)
 
 
 def _bell(sigma: float) -> Array:
