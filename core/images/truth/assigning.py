@@ -1,0 +1,109 @@
+"""Giving every pixel a class, including those of soft edges and specks."""
+
+import numpy as np
+
+from core.arrays import Array, Floats
+from core.jit import kernel
+from core.parallel import map_chunks
+
+_AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
+_REACH = 48
+_ROWS_PER_CHUNK = 128
+_NONE = -1
+
+
+def assign(codes: Array, values: Floats, centers: Floats, slack: float) -> Array:
+    """(height, width) indices into `centers`. A value within `slack` of a center is that class."""
+    from scipy.spatial import KDTree
+
+    distance, nearest = KDTree(centers).query(values)
+    evident = np.where(distance <= slack, nearest, _NONE)
+    labels = np.empty(codes.shape, np.min_scalar_type(len(centers)))
+    map_chunks(
+        lambda a, b: _assign_rows(codes, values, centers, nearest, evident, a, b, labels),
+        len(codes),
+        _ROWS_PER_CHUNK,
+    )
+    return labels
+
+
+@kernel
+def _assign_rows(
+    codes: Array,
+    values: Floats,
+    centers: Floats,
+    nearest: Array,
+    evident: Array,
+    top: int,
+    bottom: int,
+    labels: Array,
+) -> None:
+    for y in range(top, bottom):
+        for x in range(codes.shape[1]):
+            code = codes[y, x]
+            label = _surrounding(codes, evident, y, x)
+            if label == _NONE and len(centers) > 2:
+                label = _side_of_edge(codes, values[code], centers, nearest[code], evident, y, x)
+            elif label == _NONE or evident[code] != _NONE:
+                label = nearest[code]
+            labels[y, x] = label
+
+
+@kernel
+def _surrounding(codes: Array, evident: Array, y: int, x: int) -> int:
+    """The class that the pixel's four neighbors evidently share, if they do."""
+    height, width = codes.shape
+    label = evident[codes[y, abs(x - 1) if width > 1 else x]]
+    shared = (
+        (x + 1 == width or evident[codes[y, x + 1]] == label)
+        and (y == 0 or evident[codes[y - 1, x]] == label)
+        and (y + 1 == height or evident[codes[y + 1, x]] == label)
+    )
+    return int(label) if shared else _NONE
+
+
+@kernel
+def _side_of_edge(
+    codes: Array, value: Floats, centers: Floats, nearest: int, evident: Array, y: int, x: int
+) -> int:
+    """The nearer of two classes on either side, if their blend explains the value best.
+
+    Going by value alone would line each soft edge between 0 and 255 with the class 128.
+    """
+    best, least = nearest, _blend(value, centers[nearest], centers[nearest])[0]
+    for down, across in _AXES:
+        before = _class_toward(codes, evident, y, x, -down, -across)
+        after = _class_toward(codes, evident, y, x, down, across)
+        if before != after and min(before, after) != _NONE:
+            if nearest in (before, after):
+                return nearest
+            error, share = _blend(value, centers[before], centers[after])
+            if error <= least + 1e-9:
+                best, least = after if share > 0.5 else before, error
+    return best
+
+
+@kernel
+def _class_toward(codes: Array, evident: Array, y: int, x: int, down: int, across: int) -> int:
+    """The class of the first undoubted region in one direction."""
+    for distance in range(1, _REACH):
+        row, column = y + distance * down, x + distance * across
+        if not (0 <= row < codes.shape[0] and 0 <= column < codes.shape[1]):
+            break
+        label = evident[codes[row, column]]
+        if label != _NONE and _surrounding(codes, evident, row, column) == label:
+            return int(label)
+    return _NONE
+
+
+@kernel
+def _blend(value: Floats, start: Floats, end: Floats) -> tuple[float, float]:
+    """The squared error of the closest blend of two values, and the share of `end` in it."""
+    along = length = error = 0.0
+    for channel in range(len(value)):
+        along += (value[channel] - start[channel]) * (end[channel] - start[channel])
+        length += (end[channel] - start[channel]) ** 2
+    share = min(max(along / length, 0.0), 1.0) if length else 0.0
+    for channel in range(len(value)):
+        error += (start[channel] + share * (end[channel] - start[channel]) - value[channel]) ** 2
+    return error, share
