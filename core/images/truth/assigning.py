@@ -3,10 +3,10 @@
 import numpy as np
 
 from core.arrays import Array, Floats
+from core.images.truth.values import AXES
 from core.jit import kernel
 from core.parallel import map_chunks
 
-_AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 _REACH = 48
 _ROWS_PER_CHUNK = 128
 _NONE = -1
@@ -71,7 +71,7 @@ def _side_of_edge(
     Going by value alone would line each soft edge between 0 and 255 with the class 128.
     """
     best, least = nearest, _blend(value, centers[nearest], centers[nearest])[0]
-    for down, across in _AXES:
+    for down, across in AXES:
         before = _class_toward(codes, evident, y, x, -down, -across)
         after = _class_toward(codes, evident, y, x, down, across)
         if before != after and min(before, after) != _NONE:

@@ -12,6 +12,7 @@ from core.images.truth.values import index_values
 _TOLERANCE = 1 / 16  # Of the mask's range: noise within a class stays below it.
 _FEW_VALUES = 16
 _JPEG_BLOCK = 64
+_FEWEST_IN_A_LINE = 24
 _SAMPLED_ROWS = 256
 
 
@@ -33,7 +34,7 @@ def clean_classes(pixels: Array, lossy: bool) -> Classes:
         return Classes.named_by_value(codes, values)
     if lossy or _is_soft(seen):
         centers = _plateaus(values, seen, tolerance)
-        _refuse_photograph(values, seen, centers, tolerance)
+        _refuse_photograph(codes, values, seen, centers, tolerance)
         centers = np.unique(_rounded(centers) if lossy else centers, axis=0)
     else:
         centers = values[~_strays(values, seen)]
@@ -135,24 +136,33 @@ def _with_thin_classes(
     centers: list[Floats], values: Floats, seen: Survey, tolerance: float
 ) -> Floats:
     """Soft lines never settle, but their values lie far outside any blend of the other classes."""
-    joined = values[seen.specks < 0.5 * seen.pixels]
-    while len(joined):
-        outside = _gaps(joined, joined.clip(np.min(centers, axis=0), np.max(centers, axis=0)))
-        if outside.max() <= 6 * tolerance:
-            break
-        centers = [*centers, joined[outside.argmax()]]
-    return np.array(centers)
+    joined = seen.pixels - seen.specks
+    # Color JPEGs leave outliers too, but only at a few of their edge pixels.
+    fewest = max(_FEWEST_IN_A_LINE, 0.01 * (seen.pixels - seen.solid).sum())
+    while True:
+        outside = _gaps(values, values.clip(np.min(centers, axis=0), np.max(centers, axis=0)))
+        if joined[outside > 6 * tolerance].sum() < fewest:
+            return np.array(centers)
+        centers = [*centers, values[(outside * (joined > 0)).argmax()]]
 
 
-def _refuse_photograph(values: Floats, seen: Survey, centers: Floats, tolerance: float) -> None:
+def _refuse_photograph(
+    codes: Array, values: Floats, seen: Survey, centers: Floats, tolerance: float
+) -> None:
     from scipy.spatial import KDTree
 
     gaps = KDTree(centers).query(values, p=np.inf)[0]
-    total, loose = seen.pixels.sum(), gaps > tolerance
-    on_a_class = seen.pixels[gaps <= tolerance / 8].sum()
-    # A subject on a plain backdrop is mostly flat, but the rest is no ramp between classes.
-    shaded = (seen.mottled + seen.solid)[loose].sum()
-    if on_a_class < 0.4 * total or shaded > max(0.03 * seen.pixels[loose].sum(), 0.002 * total):
+    if seen.pixels[gaps <= tolerance / 8].sum() < 0.4 * codes.size:
+        raise PhotographError
+    # A subject on a plain backdrop is mostly flat too. But where a mask is far from all its
+    # classes it is a ramp between them, whereas a photograph goes up and down.
+    if min(codes.shape) <= 6:
+        return
+    loose = [(gaps > tolerance)[sampled(rows)] for rows in (codes[:-6], codes[3:-3], codes[6:])]
+    deep = (loose[0] & loose[2])[:, 3:-3] & loose[1][:, :-6] & loose[1][:, 3:-3] & loose[1][:, 6:]
+    slopes = np.sign(np.diff(values.sum(axis=1)[sampled(codes[3:-3])]))
+    turns = (slopes[:, 2:-3] * slopes[:, 3:-2] < 0)[deep].sum()
+    if turns > max(0.06 * deep.sum(), 0.006 * deep.size):
         raise PhotographError
 
 

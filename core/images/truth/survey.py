@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Array, Floats
+from core.images.truth.values import AXES
 from core.jit import kernel
 from core.parallel import map_chunks
 
-_AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 _WIDEST_BAND = 3
 _CHUNKS = 4
 
@@ -22,15 +22,13 @@ class Survey(NamedTuple):
     calm: Array
     """All eight are within the tolerance."""
     crisp: Array
-    """Solid, or joined to its like against one other, clearly different value."""
+    """Solid, or joined to its like against a field of one clearly different value."""
     specks: Array
     """Alone in a field of one other value."""
     fragments: Array
     """Not joined to an earlier pixel of its value: about one for each connected region."""
     passing: Array
     """On the way from one value to another, as in a soft edge."""
-    mottled: Array
-    """Calm, yet neither solid nor passing: the faint bumps of a photograph."""
 
 
 def survey(codes: Array, values: Floats, tolerance: float) -> Survey:
@@ -67,7 +65,7 @@ def _survey_edge(
 ) -> None:
     height, width = codes.shape
     own = other = codes[y, x]
-    joined = continues = varied = False
+    joined = continues = varied = sloping = False
     step = 0.0
     for row in range(max(y - 1, 0), min(y + 2, height)):
         for column in range(max(x - 1, 0), min(x + 2, width)):
@@ -78,11 +76,14 @@ def _survey_edge(
             elif code != other:
                 varied |= other != own
                 other = code
+                far_row, far_column = 2 * row - y, 2 * column - x
+                if 0 <= far_row < height and 0 <= far_column < width:
+                    sloping |= codes[far_row, far_column] not in (own, code)
                 for channel in range(values.shape[1]):
                     step = max(step, abs(values[code, channel] - values[own, channel]))
     calm, passing = step <= tolerance, _is_passing(codes, values, y, x)
-    crisp, speck = joined and not (varied or calm), not (joined or varied)
-    kinds = (True, False, calm, crisp, speck, not continues, passing, calm and not passing)
+    crisp, speck = joined and not (varied or sloping or calm), not (joined or varied)
+    kinds = (True, False, calm, crisp, speck, not continues, passing)
     for field, applies in enumerate(kinds):
         counts[field] += applies
 
@@ -90,7 +91,7 @@ def _survey_edge(
 @kernel
 def _is_passing(codes: Array, values: Floats, y: int, x: int) -> bool:
     own = values[codes[y, x]]
-    for down, across in _AXES:
+    for down, across in AXES:
         before = values[_next_code(codes, y, x, -down, -across)]
         after = values[_next_code(codes, y, x, down, across)]
         onward = 0.0

@@ -5,6 +5,9 @@ import numpy as np
 from core.arrays import Array, Floats, read_only
 from core.images.truth.truth import Classes
 
+AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
+"""The four lines through a pixel, as steps down and across."""
+
 
 def index_values(pixels: Array) -> tuple[Array, Floats]:
     """(height, width) codes and the (distinct, 1 or 3) values that they stand for, ascending."""
