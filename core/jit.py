@@ -18,7 +18,9 @@ os.environ.setdefault(
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any], fastmath: bool = False, inline: bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], fastmath: bool = False, inline: bool = False
+    ) -> None:
         self._function = function
         self._fastmath = fastmath
         self._inline = inline

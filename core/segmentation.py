@@ -42,12 +42,16 @@ class Segmentation:
         """(height, width): each pixel's cluster, or EXCLUDED."""
         return read_only(self.scene.colors.paint(self.sample_labels))
 
+    @cached_property
+    def prototype_rgb(self) -> Floats:
+        return self.scene.space.rgb(self.run.last.prototypes)
+
     def dark_to_light(self) -> "Segmentation":
         space, prototypes = self.scene.space, self.run.last.prototypes
         if SPACES[space.space].axes[0] == "L*":
             lightness = prototypes[:, 0]
         else:  # Numbers that serve several images cannot depend on one image's means.
-            rgb = space.rgb(prototypes) if self.scene.pooled else self.colors
+            rgb = self.prototype_rgb if self.scene.pooled else self.colors
             lightness = from_rgb(rgb, "lab")[:, 0]
         order = np.argsort(lightness, kind="stable")
         return replace(
@@ -67,5 +71,3 @@ def segment(scene: Scene, settings: Settings) -> Segmentation:
 
 def segment_image(image: Image, settings: Settings) -> Segmentation:
     return segment(Scene.of(image, settings), settings)
-
-

@@ -124,7 +124,7 @@ def _assign(
         size = min(_BLOCK, stop - begin)
         _fill(scratch[_NEAREST], size, 1 / _TINY)
         for k in order:
-            _measure(features, begin, size, prototypes[k], k, np.int64(_DISTANCES), scratch)
+            _measure(features, begin, size, prototypes[k], k, int(_DISTANCES), scratch)
         block_labels, block_squared = labels[begin:], squared[begin:]
         for i in range(size if len(labels) else 0):
             block_labels[i] = np.int32(scratch[_LABEL, i])
@@ -243,7 +243,7 @@ def _sweep(
     scratch: Array,
     sums: Floats,
 ) -> None:
-    _fill(scratch[_COUNT], np.int64(_BLOCK), 1.0)
+    _fill(scratch[_COUNT], int(_BLOCK), 1.0)
     for begin in range(start, stop, _BLOCK):
         size = min(_BLOCK, stop - begin)
         block_counts = counts[begin : begin + size]

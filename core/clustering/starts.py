@@ -40,7 +40,7 @@ def make_start(scene: Scene, settings: Settings) -> Floats:
 def draw(weights: Array, size: int, rng: np.random.Generator) -> Array:
     """Indices drawn in proportion to `weights`, which are not all zero."""
     cumulative = np.cumsum(weights, dtype=np.float64)
-    return np.searchsorted(cumulative, rng.random(size) * cumulative[-1], side="right")
+    return np.asarray(cumulative.searchsorted(rng.random(size) * cumulative[-1], side="right"))
 
 
 def _kmeans_plus_plus(samples: Samples, chosen: Floats, k: int, rng: np.random.Generator) -> Floats:
@@ -52,7 +52,9 @@ def _kmeans_plus_plus(samples: Samples, chosen: Floats, k: int, rng: np.random.G
         if not squared.any():
             return np.vstack([chosen, np.tile(chosen[-1], (k - len(chosen), 1))])
         candidates = samples.points(draw(weights * squared, 2 + int(math.log(k)), rng))
-        after = [np.minimum(squared, nearest_squared(samples.features, c[None])) for c in candidates]
+        after = [
+            np.minimum(squared, nearest_squared(samples.features, c[None])) for c in candidates
+        ]
         best = int(np.argmin([(weights * remaining).sum() for remaining in after]))
         chosen, squared = np.vstack([chosen, candidates[best]]), after[best]
     return chosen

@@ -1,6 +1,7 @@
 """Reading a file of any kind as ground truth."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,10 @@ from core.images.truth.values import exact_classes
 
 LABELS_CHUNK = "Chromaseg"
 """The PNG text chunk that marks our own labels.png: a JSON list of the names of its indices."""
+
+
+def read_truths(paths: Iterable[Path], height: int, width: int) -> list[Truth]:
+    return [truth for path in paths for truth in read_truth(path, height, width)]
 
 
 def read_truth(path: Path, height: int, width: int) -> list[Truth]:

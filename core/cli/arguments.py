@@ -1,0 +1,224 @@
+"""The commands and their options."""
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from core import __version__
+from core.cli import experiments, measuring, segmenting
+from core.clustering.spaces import SPACES
+from core.errors import UserError
+from core.export.bundle import KINDS
+from core.images.denoise import FILTERS
+from core.images.exclusion import ExcludedColor
+from core.images.noise import NOISE_KINDS, Noise
+from core.project import Project
+from core.settings import (
+    ALGORITHMS,
+    MAX_K,
+    STARTS,
+    Placement,
+    Settings,
+    require_choice,
+    require_range,
+)
+
+Parser = argparse.ArgumentParser
+
+_DEFAULT = Settings()
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """The options, with `command` to run and, where it fits images, a `project` without any."""
+    parser = Parser(
+        "chromaseg",
+        usage="%(prog)s [IMAGE... | PROJECT]\n       %(prog)s COMMAND ...",
+        description="Segment images by color. Without a command, open the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(prog="chromaseg", metavar="COMMAND", required=True)
+
+    def command(name: str, run: Callable[..., None], summary: str, fits: bool = True) -> Parser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        sub.set_defaults(command=run, parser=sub, fits=fits, ranges=name == "segment")
+        if not fits:
+            sub.add_argument("project", type=Path, metavar="PROJECT")
+        sub.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="files or folders")
+        sub.add_argument("--json", action="store_true", help="print a JSON line per result")
+        sub.add_argument("--overwrite", action="store_true", help="replace earlier output")
+        _add(sub, "--pixel-size", float, "UM", "micrometers per pixel" + _fallback(not fits))
+        if fits:
+            _add_fitting(sub)
+        return sub
+
+    sub = command("segment", segmenting.segment, "fit each image by itself")
+    _add_truth(sub)
+    sub.add_argument("--silhouette", action="store_true", help="also compute the silhouette")
+    sub.add_argument("--false-colors", action="store_true", help="in segmented.png and run.gif")
+    _add(sub, "--out", Path, "DIR", "write into DIR/STEM/")
+    _add(sub, "--export", _kinds(KINDS), "LIST", f"of {', '.join(KINDS)} (labels,layers,table)")
+
+    sub = command("learn", measuring.learn, "fit one set of classes to all the images")
+    _add_truth(sub)
+    _add(sub, "--save", Path, "PROJECT", "the .chromaseg file to write", required=True)
+    _repeatable(sub, "--background", _color, "#RRGGBB", "the class of this color is background")
+    _repeatable(sub, "--name", _named, "#RRGGBB=NAME", "name a color's class; one name, one class")
+
+    sub = command("apply", measuring.apply, "measure images with a project's classes", fits=False)
+    still = [kind for kind in KINDS if kind != "animation"]
+    _add(sub, "--out", Path, "DIR", "write areas.csv here, and images in DIR/STEM/", required=True)
+    _add(sub, "--export", _kinds(still), "LIST", "labels,overlay; 'table' writes areas.csv alone")
+    _add(sub, "--truth-dir", Path, "DIR", "score against masks matched by name")
+    sub.add_argument("--no-balance", action="store_true", help="leave the lighting as it is")
+
+    sub = command("compare", experiments.compare_runs, "run every algorithm from one start")
+    sub.add_argument("--spaces", action="store_true", help="compare the color spaces instead")
+    _add(sub, "--out", Path, "DIR", "write DIR/STEM/compare.gif")
+
+    command("stress", experiments.stress, "run every algorithm from many starts")
+
+    sub = command("noise", experiments.noise, "measure agreement with the clean result under noise")
+    sub.add_argument("--kind", choices=NOISE_KINDS, default=NOISE_KINDS[0])
+    _add(sub, "--levels", _levels, "LIST", "amounts of noise, such as 0.02,0.1", default=())
+
+    options = parser.parse_args(arguments)
+    try:
+        _complete(options)
+    except UserError as error:
+        options.parser.error(str(error))
+    return options
+
+
+def _fallback(only: bool) -> str:
+    return ", for files that give none" if only else ""
+
+
+def _add(
+    parser: Any, flag: str, read: Callable[[str], Any], form: str, text: str, **more: Any
+) -> None:
+    def checked(value: str) -> Any:
+        try:
+            return read(value)
+        except UserError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"{value!r} is not of the form {form}") from error
+
+    shown = " (%(default)s)" if more.get("default") not in (None, (), []) else ""
+    parser.add_argument(flag, type=checked, metavar=form, help=text + shown, **more)
+
+
+def _repeatable(
+    parser: Any, flag: str, read: Callable[[str], Any], form: str, text: str, **more: Any
+) -> None:
+    _add(parser, flag, read, form, f"{text}; repeatable", action="append", default=[], **more)
+
+
+def _add_fitting(parser: Parser) -> None:
+    group = parser.add_argument_group("fitting")
+    _add(group, "-k", _ks, "K", f"1 to {MAX_K} clusters; segment takes a range such as 2-8 (4)")
+    for name, choices in (("algorithm", ALGORITHMS), ("space", SPACES), ("denoise", FILTERS)):
+        default = getattr(_DEFAULT, name)
+        group.add_argument(f"--{name}", choices=choices, default=default, help=f"({default})")
+    group.add_argument("--start", choices=STARTS, help=f"({_DEFAULT.start})")
+    _repeatable(group, "--at", _at, "X,Y", "start on this pixel", dest="placed")
+    _repeatable(group, "--color", _placed_color, "#RRGGBB", "start on this color", dest="placed")
+    _add(group, "--position", float, "WEIGHT", "of x and y as features", default=_DEFAULT.position)
+    _add(group, "--seed", int, "INTEGER", "for starts, nudges and noise", default=_DEFAULT.seed)
+    _add(group, "--max-iter", int, "INTEGER", "the most iterations", default=_DEFAULT.max_iter)
+    _add(group, "--tol", float, "NUMBER", "0 runs every iteration", default=_DEFAULT.tol)
+    _add(group, "--power", int, "INTEGER", "p of Inverse Weighted", default=_DEFAULT.power)
+    _add(group, "--noise", _noise, "KIND:AMOUNT", f"add {', '.join(NOISE_KINDS)} noise")
+    _repeatable(group, "--exclude", _excluded, "#RRGGBB[:DISTANCE]", "leave out a color, within 10")
+    _add(group, "--min-speck", int, "PIXELS", "absorb smaller patches", default=0)
+    _add(group, "--plane", int, "NUMBER", "the page, frame or channel, from 1")
+
+
+def _add_truth(parser: Parser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    _repeatable(group, "--truth", Path, "FILE", "a mask")
+    _add(group, "--truth-dir", Path, "DIR", "masks, matched to images by name")
+
+
+def _complete(options: argparse.Namespace) -> None:
+    project = Project(pixel_size_um=options.pixel_size)
+    if getattr(options, "export", None) and not options.out:
+        raise UserError("--export needs --out.")
+    if not options.fits:
+        return
+    placed = tuple(options.placed)
+    if placed and (options.start or options.k not in (None, [len(placed)])):
+        raise UserError("--at and --color set K and the start, so leave out -k and --start.")
+    options.k = options.k or [len(placed) or _DEFAULT.k]
+    if len(options.k) > 1 and not options.ranges:
+        raise UserError("Only the segment command takes a range of K.")
+    if options.plane is not None:
+        require_range("The plane", options.plane, 1, 10**9)
+    names = "algorithm", "space", "position", "seed", "max_iter", "tol", "power", "noise", "denoise"
+    settings = Settings(options.k[0], **{name: getattr(options, name) for name in names})
+    options.project = replace(
+        project,
+        settings=settings.by_hand(placed)
+        if placed
+        else settings.with_start(options.start or _DEFAULT.start),
+        excluded_colors=tuple(options.exclude),
+        min_speck=options.min_speck,
+    )
+
+
+def _ks(text: str) -> list[int]:
+    first, dash, last = text.replace("–", "-").partition("-")
+    low, high = int(first), int(last if dash else first)
+    require_range("K", low, 1, MAX_K)
+    require_range("K", high, low, MAX_K)
+    return list(range(low, high + 1))
+
+
+def _color(text: str) -> tuple[float, float, float]:
+    if not (match := re.fullmatch(r"#?([0-9a-f]{6}|[0-9a-f]{3})", text.strip(), re.IGNORECASE)):
+        raise ValueError
+    red, green, blue = bytes.fromhex("".join(digit * (6 // len(match[1])) for digit in match[1]))
+    return float(red), float(green), float(blue)
+
+
+def _placed_color(text: str) -> Placement:
+    return Placement("rgb", _color(text))
+
+
+def _at(text: str) -> Placement:
+    """Its color is filled in for each image."""
+    x, y = map(int, text.split(","))
+    return Placement("rgb", (0, 0, 0), (x, y))
+
+
+def _named(text: str) -> tuple[tuple[float, float, float], str]:
+    color, name = text.split("=", 1)
+    return _color(color), name.strip()
+
+
+def _noise(text: str) -> Noise:
+    kind, amount = text.split(":")
+    return Noise(kind, float(amount))
+
+
+def _levels(text: str) -> list[float]:
+    return [Noise(NOISE_KINDS[0], float(level)).amount for level in text.split(",")]
+
+
+def _excluded(text: str) -> ExcludedColor:
+    color, _, distance = text.partition(":")
+    require_range("The distance", float(distance or 10), 0, 300)
+    return ExcludedColor(_color(color), float(distance or 10))
+
+
+def _kinds(known: Any) -> Callable[[str], list[str]]:
+    def read(text: str) -> list[str]:
+        kinds = text.replace(",", " ").split()
+        for kind in kinds or [text]:
+            require_choice("An export", kind, known)
+        return kinds
+
+    return read

@@ -1,0 +1,75 @@
+"""`chromaseg compare`, `stress` and `noise`."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from core.analysis import Stage
+from core.cli.console import Console, table
+from core.cli.inputs import images_of, in_turn, load, source_of
+from core.evaluation.experiments import COMPARED_ALGORITHMS, compare, noise_curves, stress_test
+from core.export.bundle import write_runs
+from core.export.files import guard, whole_file
+from core.export.report import run_report
+from core.settings import ALGORITHMS, Settings
+
+
+def _for_each_image(
+    options: Namespace, console: Console, work: Callable[[Path, str, Stage, Settings], None]
+) -> None:
+    for image, folder in in_turn(images_of(options, console), console):
+        with console.working_on(image):
+            project, loaded = load([source_of(image, options)], options, console)
+            work(image, folder, loaded.stage, project.settings)
+
+
+def compare_runs(options: Namespace, console: Console) -> None:
+    def work(image: Path, folder: str, stage: Stage, settings: Settings) -> None:
+        runs = compare(stage.scene, settings, options.spaces)
+        if options.out:
+            target = options.out / folder / "compare.gif"
+            guard([target], options.images, options.overwrite)
+            with whole_file(target) as partial:
+                write_runs(partial, runs)
+        for title, found in runs.items():
+            console.result(
+                {"image": str(image), **run_report(found)},
+                f"{image}, {title}: {found.run.outcome()} · error {found.run.last.error:,.2f}",
+            )
+
+    _for_each_image(options, console, work)
+
+
+def stress(options: Namespace, console: Console) -> None:
+    def work(image: Path, _: str, stage: Stage, settings: Settings) -> None:
+        rows: list[tuple[str, ...]] = [("algorithm", "best error", "median", "worst", "with empty")]
+        runs = {}
+        for trials in zip(*stress_test(stage.scene, settings), strict=True):
+            algorithm, ends = trials[0].settings.algorithm, [one.run.last for one in trials]
+            errors = np.quantile([end.error for end in ends], [0, 0.5, 1])
+            empty = f"{sum(end.empty > 0 for end in ends)} of {len(ends)}"
+            rows.append((ALGORITHMS[algorithm], *(f"{error:,.2f}" for error in errors), empty))
+            runs[algorithm] = [
+                {"start": one.settings.start, "seed": one.settings.seed}
+                | {"iterations": one.run.iterations, "error": end.error, "empty": end.empty}
+                for one, end in zip(trials, ends, strict=True)
+            ]
+        report = {"image": str(image), "k": settings.k, "runs": runs}
+        console.result(report, f"{image}\n{table(rows)}")
+
+    _for_each_image(options, console, work)
+
+
+def noise(options: Namespace, console: Console) -> None:
+    def work(image: Path, _: str, stage: Stage, settings: Settings) -> None:
+        curves = list(noise_curves(stage.prepared.original, settings, options.kind, options.levels))
+        rows = [(level, *(f"{one:.3f}" for one in found.values())) for level, found in curves]
+        levels = [{"amount": level, "agreement": found} for level, found in curves]
+        console.result(
+            {"image": str(image), "k": settings.k, "kind": options.kind, "levels": levels},
+            f"{image}\n{table([(options.kind, *COMPARED_ALGORITHMS), *rows])}",
+        )
+
+    _for_each_image(options, console, work)

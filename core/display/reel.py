@@ -1,0 +1,132 @@
+"""A run made ready to play: colors for every frame, and the cloud that prototypes move over."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import Array, Bytes, Floats
+from core.clustering.colors import ONCE_EACH, tally
+from core.clustering.iteration import Frame
+from core.clustering.kernels import nearest_labels
+from core.clustering.run import Run
+from core.clustering.scene import Scene
+from core.clustering.spaces import from_rgb
+from core.parallel import checkpoint
+
+_BY_PIXEL, _BY_COLOR = 6000, 3000
+_CUBE = np.indices((5, 5, 5)).reshape(3, -1).T * 255 / 4
+
+Bounds = tuple[tuple[float, float], tuple[float, float]]
+"""The ranges of x and y."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Some of a scene's samples: first as often as their pixels occur, then regardless."""
+
+    scene: Scene
+    features: Array
+    rgb: Array
+    gamut: Floats
+    """(2, color axes): the lowest and highest coordinates of any sRGB color."""
+
+    @classmethod
+    def of(cls, scene: Scene) -> "Cloud":
+        samples, rng = scene.samples, np.random.default_rng(0)
+        by_pixel = samples.holding(np.sort(rng.integers(samples.pixels, size=_BY_PIXEL)))
+        chosen = np.r_[by_pixel, rng.integers(len(samples), size=_BY_COLOR)]
+        cube = from_rgb(_CUBE, scene.space.space)
+        features = np.ascontiguousarray(samples.features[:, chosen])
+        return cls(scene, features, scene.colors.rgb[chosen], np.stack([cube.min(0), cube.max(0)]))
+
+    def picture(
+        self, axes: tuple[int, int], bounds: Bounds, size: tuple[int, int], dot: int
+    ) -> Bytes:
+        """(height, width, 4) RGBA, with y upward."""
+        (left, right), (bottom, top) = bounds
+        width, height = size
+        x = ((self.features[axes[0]] - left) / (right - left) * width - dot / 2 + 0.5).astype(int)
+        y = ((top - self.features[axes[1]]) / (top - bottom) * height - dot / 2 + 0.5).astype(int)
+        inside = (x >= 0) & (x <= width - dot) & (y >= 0) & (y <= height - dot)
+        image = self.scene.image
+        colors = np.full((inside.sum(), 4), 255, np.uint8)
+        colors[:, :3] = np.minimum(self.rgb[inside] * (image.display_gain * 255 / image.white), 255)
+        picture = np.zeros((height, width), np.uint32)
+        for dy, dx in np.ndindex(dot, dot):
+            picture[y[inside] + dy, x[inside] + dx] = colors.view(np.uint32)[:, 0]
+        return picture.view(np.uint8).reshape(height, width, 4)
+
+    def extent(self, also: Floats | None = None) -> Floats:
+        """(2, color axes): a range that shows the cloud, and these prototypes, with room around."""
+        points = self.features.T if also is None else np.vstack([self.features.T, also])
+        points = points[:, : self.scene.space.color_axes]
+        low, high = points.min(axis=0), points.max(axis=0)
+        room = np.maximum(0.12 * (high - low), 0.02 * max((high - low).max(), 1))
+        return np.stack([low - room, high + room]).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A run at any time, on or between frames."""
+
+    index: int
+    """The last frame reached."""
+    frame: Frame
+    prototypes: Floats
+    own_colors: Floats
+    mean_colors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Reel:
+    cloud: Cloud
+    run: Run
+    path: Floats
+    """(frames, K, dimensions)."""
+    own_colors: Floats
+    """(frames, K, 3): the prototypes' own."""
+    mean_colors: Floats
+    """(frames, K, 3): the clusters', estimated on the cloud."""
+
+    @classmethod
+    def of(cls, cloud: Cloud, run: Run, last_colors: Floats | None = None) -> "Reel":
+        path = np.stack([frame.prototypes for frame in run.frames])
+        own = cloud.scene.space.rgb(path.reshape(-1, path.shape[2])).reshape(len(path), -1, 3)
+        means, features = own.copy(), np.ascontiguousarray(cloud.features[:, :_BY_PIXEL])
+        for prototypes, colors in zip(path, means, strict=True):
+            checkpoint()
+            labels = nearest_labels(features, prototypes, run.tie_order)
+            hits, found = tally(cloud.rgb[:_BY_PIXEL], ONCE_EACH, labels, run.k)
+            colors[hits > 0] = found[hits > 0]
+        if last_colors is not None:
+            means[-1] = last_colors
+        gain = cloud.scene.image.display_gain
+        return cls(cloud, run, path, np.minimum(own * gain, 255), np.minimum(means * gain, 255))
+
+    @property
+    def scene(self) -> Scene:
+        return self.cloud.scene
+
+    def at(self, time: float) -> Moment:
+        time = min(time, self.run.iterations)
+        before, after, part = math.floor(time), math.ceil(time), time % 1
+
+        def between(values: Floats) -> Floats:
+            return np.asarray(values[before] + part * (values[after] - values[before]))
+
+        colors = between(self.own_colors), between(self.mean_colors)
+        return Moment(before, self.run.frames[before], between(self.path), *colors)
+
+    def extent(self) -> Floats:
+        return self.cloud.extent(self.path.reshape(-1, self.path.shape[2]))
+
+
+def fanned_out(points: Floats, spacing: float) -> Floats:
+    """Screen points, with those that would hide each other set a little apart."""
+    fanned = points.copy()
+    for index in range(1, len(points)):
+        below = int((np.abs(points[:index] - points[index]).max(axis=1) < spacing / 2).sum())
+        turn = below * 2.4  # The golden angle leaves no two in line.
+        fanned[index] += spacing * math.sqrt(below) * np.array([math.cos(turn), math.sin(turn)])
+    return fanned

@@ -1,0 +1,130 @@
+"""The ways of drawing labels over a photograph."""
+
+import colorsys
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
+from core.evaluation.silhouette import BIN_VALUES
+from core.jit import kernel
+from core.parallel import map_chunks
+
+_FIRST_COLORS = (
+    *((36, 113, 227), (255, 150, 20), (25, 175, 110), (228, 50, 75), (150, 95, 230)),
+    *((20, 195, 220), (240, 215, 40), (245, 115, 195), (140, 90, 50), (150, 205, 60)),
+)
+FALSE_COLORS = np.array(
+    [
+        *_FIRST_COLORS,
+        *(
+            np.multiply(colorsys.hsv_to_rgb(i * 0.618 % 1, 0.85 - i % 3 / 5, 1 - i % 4 / 7), 255)
+            for i in range(256 - len(_FIRST_COLORS))
+        ),
+    ]
+).astype(np.uint8)
+UNCLASSIFIED_COLOR = (255, 0, 255)
+EXCLUDED_COLOR = (128, 128, 128)
+SILHOUETTE_STOPS = {
+    -0.5: (178, 24, 43),
+    0.0: (250, 160, 70),
+    0.3: (250, 245, 200),
+    1: (25, 90, 170),
+}
+WRONG_COLOR = (235, 40, 60)
+
+_MIX, _ALPHA, _EDGE = 3, 4, 5  # A palette row: color, these, then the outline's color.
+_ROW = 9
+
+
+@dataclass(frozen=True)
+class Look:
+    """Display choices, none of which changes a result."""
+
+    view: str = "segments"
+    """original, segments, overlay, outlines, layers, silhouette or wrong."""
+    false_colors: bool = False
+    opacity: float = 0.5
+    hidden: frozenset[int] = frozenset()
+    selected: frozenset[int] = frozenset()
+
+
+def palette(look: Look, means: Array) -> Bytes:
+    """How `compose` draws each label, for classes with these mean colors."""
+    rows, k = _clear_palette(), len(means)
+    if look.view == "silhouette":
+        stops = np.array(list(SILHOUETTE_STOPS.values()))
+        ramp = [np.interp(BIN_VALUES, list(SILHOUETTE_STOPS), channel) for channel in stops.T]
+        rows[: len(BIN_VALUES), : _MIX + 1] = np.c_[*ramp, np.full(len(BIN_VALUES), 255)]
+        return rows
+    if look.view == "wrong":
+        rows[:2, : _MIX + 1] = (255, 255, 255, 110), (*WRONG_COLOR, 230)
+        return rows
+    # Mean colors over the photograph that they come from would show nothing.
+    in_means = look.view == "segments" and not look.false_colors
+    rows[:k, :_MIX] = np.rint(means) if in_means else FALSE_COLORS[:k]
+    rows[:k, _MIX] = {"segments": 255, "overlay": round(255 * look.opacity)}.get(look.view, 0)
+    rows[:k, _EDGE] = look.view == "outlines"
+    rows[:k, _EDGE + 1 :] = FALSE_COLORS[:k]
+    for index in look.selected & set(range(k)):
+        rows[index, _EDGE] = 1
+    for index in look.hidden & set(range(k)):
+        rows[index, [_MIX, _EDGE]] = 0
+        rows[index, _ALPHA] = 0 if look.view == "segments" else 255
+    return rows
+
+
+def grid_shape(count: int, aspect: float) -> tuple[int, int]:
+    """The rows and columns that show tiles largest, in a space `aspect` times as wide as one."""
+    columns = max(range(1, count + 1), key=lambda c: min(aspect / c, 1 / math.ceil(count / c)))
+    rows = math.ceil(count / columns)
+    return rows, math.ceil(count / rows)
+
+
+def layer_palette(shown: Collection[int]) -> Bytes:
+    rows = np.zeros((256, _ROW), np.uint8)
+    rows[list(shown), _ALPHA] = 255
+    return rows
+
+
+def compose(photo: Bytes, labels: Bytes, rows: Bytes) -> Bytes:
+    """RGBA, of the photograph's shape."""
+    out, labels = np.empty_like(photo), read_only(labels)
+    map_chunks(
+        lambda top, bottom: _compose(photo, labels, rows, top, bottom, out),
+        len(photo),
+        max((1 << 17) // photo.shape[1], 1),
+    )
+    return out
+
+
+def _clear_palette() -> Bytes:
+    rows = np.zeros((256, _ROW), np.uint8)
+    rows[:, _ALPHA] = 255
+    rows[UNCLASSIFIED, : _MIX + 1] = *UNCLASSIFIED_COLOR, 255
+    rows[EXCLUDED, : _MIX + 1] = *EXCLUDED_COLOR, 200
+    return rows
+
+
+@kernel
+def _compose(photo: Bytes, labels: Bytes, rows: Bytes, top: int, bottom: int, out: Bytes) -> None:
+    height, width = labels.shape
+    for y in range(top, bottom):
+        line, below = labels[y], labels[min(y + 1, height - 1)]
+        source, target = photo[y], out[y]
+        for x in range(width):
+            label = line[x]
+            mix = np.int64(rows[label, _MIX])
+            for c in range(3):
+                target[x, c] = (source[x, c] * (255 - mix) + rows[label, c] * mix + 127) // 255
+            target[x, 3] = min(source[x, 3], rows[label, _ALPHA])
+            beside = line[min(x + 1, width - 1)]
+            other = beside if beside != label else below[x]
+            if rows[label, _EDGE] | rows[other, _EDGE] and other != label:
+                outlined = (
+                    min(label, other) if rows[min(label, other), _EDGE] else max(label, other)
+                )
+                for c in range(3):
+                    target[x, c] = rows[outlined, _EDGE + 1 + c]

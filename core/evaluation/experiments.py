@@ -1,0 +1,126 @@
+"""Many runs on one image: other K, other algorithms or spaces, other starts, more noise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.arrays import EXCLUDED, Bytes
+from core.clustering.run import Run
+from core.clustering.scene import Scene
+from core.clustering.spaces import SPACES
+from core.clustering.starts import make_start
+from core.display.views import FALSE_COLORS
+from core.evaluation.scores import score
+from core.images.image import Image
+from core.images.noise import Noise
+from core.images.truth import Truth
+from core.lookup import count_labels
+from core.parallel import progress
+from core.preparation import Prepared
+from core.project import Project
+from core.segmentation import Segmentation, segment
+from core.settings import ALGORITHMS, BY_HAND, STARTS, Settings
+
+COMPARED_ALGORITHMS = ("kmeans", "weighted", "inverse", "robust")
+RANDOM_STARTS = 50
+NOISE_LEVELS = {
+    "speckle": (0.0, 0.02, 0.06, 0.1, 0.2, 0.3, 0.45),
+    "gaussian": (0.0, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05),
+    "salt-pepper": (0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45),
+}
+_MOSAIC_PIXELS = 300_000
+_TILE = 32
+
+
+def compare(scene: Scene, settings: Settings, spaces: bool = False) -> dict[str, Segmentation]:
+    """Every algorithm from one start or, with `spaces`, one algorithm in every space; by title."""
+    if spaces:
+        variants = {one.title: replace(settings, space=name) for name, one in SPACES.items()}
+    else:
+        variants = {ALGORITHMS[a]: replace(settings, algorithm=a) for a in COMPARED_ALGORITHMS}
+    found = {}
+    for done, (title, variant) in enumerate(variants.items()):
+        progress(done, len(variants))
+        same = variant.space == settings.space
+        found[title] = segment(scene if same else Scene.of(scene.image, variant), variant)
+    return found
+
+
+def peaks(means: Sequence[float | None]) -> list[int]:
+    """The indices of the local maxima. The last mean is one only if it is the highest."""
+    values = [-np.inf if mean is None else mean for mean in means]
+    after = [*values[1:], max(values, default=0)]
+    before = [-np.inf, *values]
+    return [i for i, value in enumerate(values) if before[i] < value >= after[i]]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    settings: Settings
+    run: Run
+
+
+def stress_test(scene: Scene, settings: Settings) -> Iterator[list[Trial]]:
+    """For each kind of start and each of many random ones, every algorithm's run on the summary."""
+    summary = scene.fitted.summary
+    kinds = [settings.with_start(start) for start in STARTS if start != "random"]
+    kinds += [settings] if settings.start == BY_HAND else []
+    random = settings.with_start("random")
+    seeds = ((settings.seed + step) % 2**31 for step in range(RANDOM_STARTS))
+    starts = kinds + [replace(random, seed=seed) for seed in seeds]
+    for done, base in enumerate(starts):
+        progress(done, len(starts))
+        start = make_start(scene, base)
+        variants = [replace(base, algorithm=algorithm) for algorithm in COMPARED_ALGORITHMS]
+        yield [Trial(variant, Run.of(summary, start, variant)) for variant in variants]
+
+
+def agreement(labels: Bytes, clean: Bytes, k: int) -> float:
+    """The share of pixels whose label is the clean image's, after matching them one to one."""
+    included = clean != EXCLUDED
+    names = tuple(map(str, range(k)))
+    truth = Truth(clean * included, names, FALSE_COLORS[:k], count_labels(clean)[:k], included)
+    return score(labels, k, truth).accuracy or 0.0
+
+
+def noise_curves(
+    original: Image, settings: Settings, kind: str, levels: Sequence[float] = ()
+) -> Iterator[tuple[float, dict[str, float]]]:
+    """For each level of noise, each algorithm's agreement with its own clean result."""
+    levels = levels or NOISE_LEVELS[kind]
+    image = _mosaic(original)
+    shrink = image.width / original.width, image.height / original.height
+    placed = tuple(
+        replace(one, position=(one.position[0] * shrink[0], one.position[1] * shrink[1]))
+        if one.position
+        else one
+        for one in settings.placed
+    )
+    settings = replace(settings, placed=placed)
+    clean = compare(Scene.of(image, settings), settings)
+    for done, level in enumerate(levels):
+        project = Project(settings=replace(settings, noise=Noise(kind, level)))
+        scene = Scene.of(Prepared.of(image, project).filtered, settings)
+        agreements = {}
+        for before in clean.values():
+            progress(done, len(levels))
+            after = segment(scene, before.settings).labels
+            agreements[before.settings.algorithm] = agreement(after, before.labels, settings.k)
+        yield level, agreements
+
+
+def _mosaic(image: Image) -> Image:
+    """Evenly spread tiles of a large image, which keep both its colors and its fine detail."""
+    counted = image.height * image.width if image.included is None else image.included.sum()
+    shrink = np.sqrt(_MOSAIC_PIXELS / counted)
+    if shrink > 0.7 or min(image.height, image.width) < _TILE:
+        return image
+    rows, columns = (
+        np.add.outer(
+            np.linspace(0, size - _TILE, int(size * shrink) // _TILE + 1).astype(int), range(_TILE)
+        ).ravel()
+        for size in (image.height, image.width)
+    )
+    at = np.ix_(rows, columns)
+    return Image(image.pixels[at], None if image.included is None else image.included[at])

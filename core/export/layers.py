@@ -1,0 +1,158 @@
+"""One layer per class: as PNGs, as masks, as OpenRaster and as a TIFF stack."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
+from core.display.viewport import thumbnail
+from core.export.files import safe_name
+from core.export.png import write_png
+from core.jit import kernel
+from core.labeling import Labeling
+from core.parallel import checkpoint, map_items
+
+_ALL_LABELS = -1
+
+
+@dataclass(frozen=True)
+class Layer:
+    label: int
+    name: str
+    file_name: str
+
+
+def class_layers(labeling: Labeling) -> list[Layer]:
+    digits = max(len(str(len(labeling.classes))), 2)
+    return [
+        Layer(index, one.title, f"{index + 1:0{digits}}-{safe_name(one.name or 'cluster')}.png")
+        for index, one in enumerate(labeling.classes)
+    ]
+
+
+def all_layers(labeling: Labeling) -> list[Layer]:
+    """The classes' layers, and any others that it takes to give back the image."""
+    image, layers = labeling.image, class_layers(labeling)
+    if labeling.counts[UNCLASSIFIED]:
+        layers.append(Layer(UNCLASSIFIED, "Unclassified", f"{UNCLASSIFIED}-unclassified.png"))
+    visible = image.height * image.width if image.alpha is None else np.count_nonzero(image.alpha)
+    if visible > labeling.counts[:EXCLUDED].sum():
+        layers.append(Layer(EXCLUDED, "Excluded", f"{EXCLUDED}-excluded.png"))
+    return layers
+
+
+def write_layers(folder: Path, labeling: Labeling) -> None:
+    folder.mkdir()
+    map_items(
+        lambda layer: _write_layer(folder / layer.file_name, labeling, layer.label),
+        all_layers(labeling),
+    )
+
+
+def write_masks(folder: Path, labeling: Labeling) -> None:
+    labels = labeling.labels
+
+    def write(layer: Layer) -> None:
+        write_png(
+            folder / layer.file_name,
+            labels.shape,
+            lambda top, bottom: (labels[top:bottom] == layer.label) * np.uint8(255),
+        )
+
+    folder.mkdir()
+    map_items(write, class_layers(labeling))
+
+
+def write_ora(path: Path, labeling: Labeling) -> None:
+    """Takes the PNGs from a `layers` folder beside `path`, if they were just written there."""
+    image, layers = labeling.image, all_layers(labeling)
+    root = ElementTree.Element("image", version="0.0.5", w=str(image.width), h=str(image.height))
+    stack = ElementTree.SubElement(root, "stack")
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent) as name,
+        zipfile.ZipFile(path, "w", strict_timestamps=False) as archive,
+    ):
+        scratch, folder = Path(name), path.with_name("layers")
+        if not folder.exists():
+            write_layers(folder := scratch / "layers", labeling)
+        archive.writestr("mimetype", "image/openraster")
+        for layer in layers:
+            checkpoint()
+            source = f"data/{layer.label}.png"
+            title = "".join(filter(str.isprintable, layer.name))
+            ElementTree.SubElement(stack, "layer", name=title, src=source, x="0", y="0")
+            archive.write(folder / layer.file_name, source)
+        archive.writestr("stack.xml", ElementTree.tostring(root, "utf-8", xml_declaration=True))
+        _write_layer(scratch / "merged", labeling, _ALL_LABELS)
+        archive.write(scratch / "merged", "mergedimage.png")
+        small = thumbnail(image, min(max(image.width, image.height), 256))
+        write_png(scratch / "small", small.shape, lambda top, bottom: small[top:bottom])
+        archive.write(scratch / "small", "Thumbnails/thumbnail.png")
+
+
+def write_tiff(path: Path, labeling: Labeling) -> None:
+    """An ImageJ stack with a slice per layer. ImageJ knows 16-bit color only as three channels."""
+    import tifffile
+
+    image, layers = labeling.image, all_layers(labeling)
+    deep, size = image.pixels.dtype != np.uint8, (image.height, image.width)
+
+    def pages() -> Iterator[Array]:
+        for layer in layers:
+            checkpoint()
+            rgb = _cut(labeling, layer.label, 0, image.height, 3)
+            yield from np.moveaxis(rgb, 2, 0) if deep else [rgb]
+
+    names = [layer.name for layer in layers for _ in range(3 if deep else 1)]
+    metadata: dict[str, object] = {"axes": "ZCYX" if deep else "ZYXS", "Labels": names}
+    metadata |= {"mode": "composite"} if deep else {}
+    metadata |= {"unit": "um"} if image.pixel_size_um else {}
+    tifffile.imwrite(
+        path,
+        pages(),
+        shape=(len(layers), 3, *size) if deep else (len(layers), *size, 3),
+        dtype=image.pixels.dtype,
+        imagej=True,
+        resolution=(1 / image.pixel_size_um,) * 2 if image.pixel_size_um else None,
+        metadata=metadata,
+        compression="zlib",
+        compressionargs={"level": 1},
+        iccprofile=None if deep else image.profile,
+    )
+
+
+def _write_layer(path: Path, labeling: Labeling, label: int) -> None:
+    write_png(
+        path,
+        labeling.labels.shape,
+        lambda top, bottom: _cut(labeling, label, top, bottom, 4),
+        profile=labeling.image.profile,
+    )
+
+
+def _cut(labeling: Labeling, label: int, top: int, bottom: int, channels: int) -> Array:
+    image = labeling.image
+    pixels = image.pixels if image.own_pixels is None else image.own_pixels
+    out = np.empty((bottom - top, image.width, channels), pixels.dtype)
+    alpha = np.empty(0, pixels.dtype) if image.alpha is None else image.alpha[top:bottom]
+    rgb, alpha = read_only(pixels[top:bottom]).ravel(), read_only(alpha).ravel()
+    _copy(rgb, alpha, labeling.labels[top:bottom].ravel(), label, image.white, out.ravel())
+    return out
+
+
+@kernel
+def _copy(pixels: Array, alpha: Array, labels: Bytes, label: int, white: int, out: Array) -> None:
+    channels = len(out) // len(labels)
+    for i in range(len(labels)):
+        opacity = alpha[i] if len(alpha) else white
+        shown = np.int64((labels[i] == label) | (label == _ALL_LABELS)) & np.int64(opacity > 0)
+        source, target = np.uint64(3 * i), np.uint64(channels * i)
+        for c in (np.uint64(0), np.uint64(1), np.uint64(2)):
+            out[target + c] = pixels[source + c] * shown
+        if channels == 4:
+            out[target + np.uint64(3)] = opacity * shown

@@ -1,0 +1,64 @@
+"""Tables that spreadsheets open properly."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+from core.clustering.spaces import hex_color
+from core.labeling import Labeling, Measure
+
+Row = Sequence[object]
+
+MEASURE_COLUMNS = ("class", "pixels", "share", "share_of_foreground", "area", "units")
+
+
+class RowWriter(Protocol):
+    def __call__(self, rows: Iterable[Row]) -> None: ...
+
+
+def measure_cells(measure: Measure) -> Row:
+    area = (measure.pixels, "px") if measure.area is None else (measure.area, "µm²")
+    return measure.name, measure.pixels, measure.share, measure.share_of_foreground, *area
+
+
+def class_table(labeling: Labeling) -> list[Row]:
+    rows = zip(labeling.measures(), labeling.colors, strict=False)
+    return [
+        ("label", "color", *MEASURE_COLUMNS),
+        *((label, hex_color(rgb), *measure_cells(one)) for label, (one, rgb) in enumerate(rows)),
+    ]
+
+
+@contextmanager
+def csv_rows(path: Path) -> Iterator[RowWriter]:
+    # Without the byte order mark, Excel reads µ and non-Latin names in a local code page.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        yield lambda rows: writer.writerows(map(_cells, rows))
+
+
+def write_csv(path: Path, rows: Iterable[Row]) -> None:
+    with csv_rows(path) as write:
+        write(rows)
+
+
+def clipboard_text(rows: Iterable[Row]) -> str:
+    text = io.StringIO()
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(_cells, rows))
+    return text.getvalue()
+
+
+def _cells(row: Row) -> list[Any]:
+    return [_cell(value) for value in row]
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    # The apostrophe keeps a spreadsheet from running the text as a formula.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

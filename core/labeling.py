@@ -1,0 +1,93 @@
+"""An image divided among classes: what views, scores, tables and exports all work from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.arrays import UNCLASSIFIED, Array, Bytes, Floats, read_only
+from core.images.image import Image
+from core.lookup import count_labels
+from core.measure.classes import ColorClass, class_of_cluster
+from core.measure.specks import absorb_specks
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How much of an image one class covers."""
+
+    name: str
+    pixels: int
+    share: float
+    share_of_foreground: float | None
+    area: float | None
+    """In µm², where the pixel size is known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Labeling:
+    image: Image
+    classes: tuple[ColorClass, ...]
+    colors: Floats
+    """(classes, 3), from 0 to 255."""
+    counts: Array
+    """(256,): the pixels with each label."""
+    paint: Callable[[], Bytes]
+    """Makes `labels`, which a table alone never needs."""
+
+    @classmethod
+    def of(
+        cls,
+        image: Image,
+        classes: tuple[ColorClass, ...],
+        colors: Floats,
+        counts: Array,
+        paint: Callable[[], Bytes],
+        min_speck: int = 0,
+    ) -> "Labeling":
+        if min_speck <= 1:
+            return cls(image, classes, colors, np.pad(counts, (0, 256 - len(counts))), paint)
+        cleaned = absorb_specks(paint(), min_speck)
+        return cls(image, classes, colors, count_labels(cleaned), lambda: cleaned)
+
+    @cached_property
+    def labels(self) -> Bytes:
+        """(height, width): each pixel's class, UNCLASSIFIED or EXCLUDED."""
+        return read_only(self.paint())
+
+    @property
+    def names(self) -> list[str]:
+        return [one.title for one in self.classes]
+
+    def measures(self, counts: Array | None = None) -> list[Measure]:
+        """One for each class and a last one for the unclassified pixels."""
+        counts = self.counts if counts is None else np.pad(counts, (0, 256 - len(counts)))
+        pixels = [*map(int, counts[: len(self.classes)]), int(counts[UNCLASSIFIED])]
+        is_background = [*(one.background for one in self.classes), False]
+        total = sum(pixels)
+        foreground = sum(n for n, behind in zip(pixels, is_background, strict=True) if not behind)
+        size = self.image.pixel_size_um
+        return [
+            Measure(
+                name,
+                n,
+                n / total,
+                None if behind else n / max(foreground, 1),
+                None if size is None else n * size**2,
+            )
+            for name, n, behind in zip(
+                [*self.names, "Unclassified"], pixels, is_background, strict=True
+            )
+        ]
+
+
+def class_sums(classes: Sequence[ColorClass], per_cluster: Array) -> Array:
+    return np.bincount(class_of_cluster(classes), per_cluster, len(classes))
+
+
+def class_colors(classes: Sequence[ColorClass], colors: Floats, pixels: Array) -> Floats:
+    """The mean of each class's cluster colors, by their pixels."""
+    weights = pixels + 1e-9  # A class without pixels still has a color.
+    sums = [class_sums(classes, weights * channel) for channel in colors.T]
+    return np.asarray(np.stack(sums, axis=1) / class_sums(classes, weights)[:, None])

@@ -1,0 +1,30 @@
+"""Which colors learning has seen, on a grid of 32 levels of red, green and blue."""
+
+import numpy as np
+
+from core.arrays import Array, Mask
+from core.clustering.kernels import nearest_squared
+from core.clustering.spaces import convert
+from core.parallel import map_chunks
+
+CELLS = 32**3
+MARGIN = 15.0
+"""How far beyond every seen color, in L*a*b*, a color is still known."""
+
+
+def cells(rgb: Array) -> Array:
+    """The cell of each of (N, 3) colors: red · 1024 + green · 32 + blue."""
+    levels = (rgb >> 8 * rgb.itemsize - 5).astype(np.uint16)
+    return np.asarray(levels[:, 0] << 10 | levels[:, 1] << 5 | levels[:, 2])
+
+
+def seen_cells(rgb: Array) -> Mask:
+    seen = np.zeros(CELLS, np.bool_)
+    map_chunks(lambda start, stop: seen.put(cells(rgb[start:stop]), True), len(rgb))
+    return seen
+
+
+def known_cells(seen: Mask) -> Mask:
+    centers = (np.indices((32, 32, 32)).reshape(3, -1).T * 8 + 4).astype(np.uint8)
+    lab = convert(centers, "lab")
+    return np.asarray(nearest_squared(lab, lab[:, seen].T) <= MARGIN**2)

@@ -1,0 +1,46 @@
+"""What the benchmarks share. Run each alone, as `python -m tests.benchmarks.NAME`."""
+
+import time
+
+import numpy as np
+
+from core.images.reading import read_image
+from tests.shared_data import DATA
+
+LARGE = ("he_CMU-1-Small-Region.svs", "peppers.jpg", "pier_sunset.jpg", "petals_24mp.jpg")
+
+
+def best_time(work, repeats=3):
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    time.sleep(0.05)  # Lets a peer's spinning threads go to sleep before the next is timed.
+    return min(times)
+
+
+def large_paths():
+    return [DATA / "photos" / name for name in LARGE]
+
+
+def bsds_paths(step=1):
+    return sorted((DATA / "bsds" / "images").glob("*.jpg"))[::step]
+
+
+def bsds_images(step=1):
+    return map(read_image, bsds_paths(step))
+
+
+def geometric_mean(values):
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def print_row(*cells):
+    print("| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |")
+
+
+def print_header(*cells):
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|", flush=True)
