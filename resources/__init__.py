@@ -7,6 +7,9 @@ from pathlib import Path
 _FOLDER = Path(__file__).parent
 
 ICON = _FOLDER / "icon.png"
+GUIDE = _FOLDER / "guide.html"
+LICENSES = _FOLDER / "THIRD-PARTY-LICENSES.txt"
+"""Only the built app has it."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from core.clustering.starts import draw
 _SEARCH_ITERATIONS = 60
 _SEARCH_TOL = 0.004
 _WORTHWHILE = 1 - 1e-4
-_LEAST_PATIENCE, _MOST_PATIENCE = 20, 64
+_LEAST_PATIENCE, _MOST_PATIENCE = 30, 64
 _MOST_SWAPS = 256
 
 
@@ -48,7 +48,7 @@ def _search(summary: Samples, start: Floats, rules: Rules) -> Iterator[Frame]:
 def _swaps(summary: Samples, best: Frame, rules: Rules) -> Iterator[Frame]:
     """Move one prototype to a badly served sample and settle, for as long as that helps."""
     free = np.flatnonzero(~rules.locked)
-    patience = min(max(4 * len(free), _LEAST_PATIENCE), _MOST_PATIENCE) if len(free) else 0
+    patience = min(max(8 * len(free), _LEAST_PATIENCE), _MOST_PATIENCE) if len(free) else 0
     failures, targets = 0, summary.features[:0]
     for attempt in range(_MOST_SWAPS):
         if not failures:

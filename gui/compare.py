@@ -1,0 +1,175 @@
+"""Several runs side by side, on one timeline."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from core.clustering.scene import Scene
+from core.clustering.spaces import SPACES
+from core.display.reel import Cloud, Reel
+from core.evaluation.experiments import compare
+from core.export.files import whole_file
+from core.settings import Settings
+from gui.canvas.camera import Camera
+from gui.canvas.image_page import ViewBar
+from gui.canvas.pane import SidePane
+from gui.display import CLASS_VIEWS
+from gui.document import Result
+from gui.jobs import Job
+from gui.metrics.error_plot import ErrorPlot
+from gui.metrics.plots import SERIES_COLORS
+from gui.playback import Playback
+from gui.transport import Transport
+from gui.widgets import button, choice, column, label, pick_new_file, row, set_role
+from gui.workspace import Workspace
+
+
+class RunColumn(QWidget):
+    """One run: its name, canvas, color plot and figures."""
+
+    def __init__(
+        self, workspace: Workspace, playback: Playback, camera: Camera | None = None
+    ) -> None:
+        super().__init__()
+        self.pane = SidePane(workspace.workers, workspace.display, playback, camera)
+        self.title = label(role="heading", shrinks=True)
+        self.figures, self.emptiness = label(shrinks=True), label(shrinks=True)
+        layout = column(
+            self.title, self.pane.canvas, self.pane.plot, self.figures, self.emptiness, spacing=3
+        )
+        layout.setStretchFactor(self.pane.canvas, 1)
+        layout.setStretchFactor(self.pane.plot, 1)
+        self.pane.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setLayout(layout)
+        self.pane.refreshed.connect(self._describe)
+
+    def _describe(self) -> None:
+        if not ((moment := self.pane.moment()) and (reel := self.pane.reel)):
+            return
+        frame, k = moment.frame, reel.run.k
+        ended = moment.index == reel.run.iterations
+        state = ("Converged at" if frame.converged else "Stopped at") if ended else "Iteration"
+        state = "Swap at" if frame.step == "swap" and not ended else state
+        self.figures.setText(f"{state} {moment.index} · error {frame.error:,.1f}")
+        self.emptiness.setText(
+            f"{frame.empty} of {k} clusters empty" if frame.empty else "No empty cluster"
+        )
+        set_role(self.emptiness, "alarm" if frame.empty else "faint")
+
+
+class ComparePage(QWidget):
+    closeRequested = Signal()
+
+    def __init__(
+        self, workspace: Workspace, views: list[QAction], playing: dict[str, QAction]
+    ) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        self.reels: dict[str, Reel] = {}
+        self.playback = Playback(self)
+        self._compared: object = None
+        camera = Camera(self)
+        self.columns = [RunColumn(workspace, self.playback, camera) for _ in SPACES]
+        self.mode = choice(
+            {"algorithms": "Algorithms", "spaces": "Color spaces"}, "What to compare"
+        )
+        self.mode.setMinimumContentsLength(11)
+        self.mode.currentIndexChanged.connect(self._compare)
+        self.save = button("Save GIF…", "Save this playback for slides", self._ask_to_save)
+        self.back = button("Close", "Back to the single run (Esc)", self.closeRequested.emit)
+        self.errors = ErrorPlot(self.playback)
+        self.transport = Transport(self.playback, playing)
+        bar = ViewBar(workspace.display, [view for view in views if view.data() in CLASS_VIEWS])
+        heading = row(label("Compare"), self.mode, bar, self.save, self.back, spacing=10)
+        heading.setStretchFactor(bar, 1)
+        layout = column(
+            heading, panes := row(*self.columns, spacing=8), self.errors, self.transport, margin=6
+        )
+        for one in self.columns:
+            panes.setStretchFactor(one, 1)
+        self.errors.setMaximumHeight(self.fontMetrics().height() * 10)
+        layout.setStretchFactor(panes, 1)
+        self.setLayout(layout)
+        self.active = False
+        self._document.resultChanged.connect(self._compare)
+        self._document.playRequested.connect(self.playback.replay)
+
+    def set_active(self, active: bool) -> None:
+        self.active = active
+        if active:
+            self._compare()
+        else:
+            self._workspace.workers.interactive.drop("compare")
+            self._compared = None
+            self._show(None, {})
+
+    def save_gif(self, path: Path) -> None:
+        reels, false_colors = self.reels, self._workspace.display.look.false_colors
+
+        def write() -> None:
+            from core.export.animation import write_animation
+
+            with whole_file(path) as partial:
+                write_animation(partial, reels, false_colors)
+
+        told = self._workspace.display.tell
+        job = Job(
+            ("save", path), "Saving the GIF", write, lambda _: told(f"Saved {path}"), writes=True
+        )
+        self._workspace.workers.background.submit(job)
+
+    def _ask_to_save(self) -> None:
+        if path := pick_new_file(self, "Save the Comparison", "compare", {".gif": "Animated GIF"}):
+            self.save_gif(path)
+
+    def _compare(self) -> None:
+        if not (self.active and (result := self._document.result)):
+            return
+        spaces = self.mode.currentData() == "spaces"
+        if not (found := result.analysis.segmentation):
+            self.closeRequested.emit()
+        elif self._compared != (found, spaces):
+            self._compared = found, spaces
+            self._show(None, {})
+            job = Job(
+                "compare",
+                "Comparing",
+                lambda: _reels(found.scene, result.analysis.project.settings, spaces),
+                lambda reels: self._show(result, reels),
+                abandoned=self.closeRequested.emit,
+            )
+            self._workspace.workers.interactive.submit(job)
+
+    def _show(self, result: Result | None, reels: dict[str, Reel]) -> None:
+        self.reels, spaces = reels, self.mode.currentData() == "spaces"
+        self.save.setEnabled(bool(reels))
+        for one in self.columns:
+            one.pane.clear()
+        for index, one in enumerate(self.columns if reels else ()):
+            one.setVisible(index < len(reels))
+        for one, color, (title, reel) in zip(
+            self.columns, SERIES_COLORS, reels.items(), strict=False
+        ):
+            assert result
+            one.title.setText(title)
+            one.title.setStyleSheet(f"color: {color}")
+            one.pane.plot.title = f"Color plot, {title}"
+            one.pane.load(result.analysis.stage.prepared.noisy, reel.cloud, reel)
+            if not spaces:  # One scale for all, so that they can be compared by eye.
+                extents = np.vstack([other.extent() for other in reels.values()])
+                one.pane.plot.load(reel.cloud, np.stack([extents.min(axis=0), extents.max(axis=0)]))
+        variances = {title: reel.scene.samples.sigma**2 for title, reel in reels.items()}
+        self.errors.show_runs(
+            {t: reel.run for t, reel in reels.items()}, variances if spaces else None
+        )
+        self.playback.reset(max((reel.run.iterations for reel in reels.values()), default=0))
+        self.playback.replay()
+
+
+def _reels(scene: Scene, settings: Settings, spaces: bool) -> dict[str, Reel]:
+    runs = compare(scene, settings, spaces)
+    clouds = {one: Cloud.of(one) for one in {found.scene for found in runs.values()}}
+    return {title: Reel.of(clouds[one.scene], one.run, one.colors) for title, one in runs.items()}

@@ -1,0 +1,72 @@
+"""What the dialogs that do work share."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+
+from gui.canvas.canvas import Canvas
+from gui.jobs import Job, JobQueue
+from gui.widgets import button, last_folder, pick_folder, row
+from gui.workspace import Workspace
+
+
+class WorkDialog(QDialog):
+    """When it closes, its jobs are dropped, and then it is deleted."""
+
+    def __init__(self, parent: QWidget, workspace: Workspace, title: str) -> None:
+        super().__init__(parent)
+        self.workspace = workspace
+        self._jobs: list[Job] = []
+        self._closed = False
+        self.setWindowTitle(title)
+        self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
+
+    def submit(self, queue: JobQueue, job: Job) -> None:
+        ended: Callable[[], None] = job.ended
+
+        def forget() -> None:
+            self._jobs.remove(job)
+            if not self._closed:
+                ended()
+
+        job.key, job.ended = (id(self), job.key), forget
+        self._jobs.append(job)
+        queue.submit(job)
+
+    def stop_jobs(self) -> None:
+        for job in self._jobs:
+            job.stopped.set()
+
+    def done(self, result: int) -> None:
+        self._closed = True
+        self.stop_jobs()
+        for canvas in self.findChildren(Canvas):
+            canvas.clear()
+        super().done(result)
+        self.deleteLater()
+
+
+class FolderField(QWidget):
+    changed = Signal()
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = title
+        self.text = QLineEdit(toolTip=title, accessibleName=title)
+        self.text.textChanged.connect(self.changed)
+        self.setLayout(row(self.text, button("Choose…", title, self._choose)))
+
+    @property
+    def path(self) -> Path | None:
+        typed = self.text.text().strip().strip('"')  # Windows copies a path with quotes.
+        return last_folder() / os.path.expanduser(typed) if typed else None  # noqa: PTH111
+
+    def set_path(self, path: Path) -> None:
+        self.text.setText(str(path))
+
+    def _choose(self) -> None:
+        if folder := pick_folder(self, self._title):
+            self.set_path(folder)

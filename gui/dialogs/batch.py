@@ -1,0 +1,240 @@
+"""Measuring a folder with the project's classes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QProgressBar, QSplitter, QWidget
+
+from core.analysis import analyze
+from core.display.views import Look
+from core.images.reading import find_images, read_image
+from core.measure.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
+from core.measure.classifier import Frozen, classify, freeze
+from gui.canvas.canvas import Canvas
+from gui.canvas.renderer import Picture
+from gui.dialogs.base import FolderField, WorkDialog
+from gui.jobs import Job
+from gui.tables import TextTable, copy_rows
+from gui.theme import theme
+from gui.widgets import ask, button, choice, column, holding, label, q_color, row
+from gui.workspace import Workspace
+
+_UNANSWERED, _NONE = "unanswered", "none"
+_VIEWS = {
+    "overlay": "Overlay",
+    "outlines": "Outlines",
+    "segments": "Segments",
+    "original": "Original",
+}
+
+
+class BatchDialog(WorkDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent, workspace, "Measure a Folder")
+        self._document = workspace.document
+        self.outcomes: list[Outcome] = []
+        self._batch: Batch | None = None
+        self.running = False
+        self.images = FolderField("The folder of images to measure")
+        self.out = FolderField("The folder to write areas.csv into")
+        self.background = choice({}, "It is left out of the foreground, and sets the lighting")
+        self.background.activated.connect(self._choose_background)
+        self.balance = QCheckBox("Balance each image's lighting to the background", checked=True)
+        self.balance.setToolTip("Scale each image so that its background matches the project's")
+        self.check_images = QCheckBox("Write labels and an overlay for each image", checked=True)
+        self.check_images.setToolTip("Without them, the table alone is written much sooner")
+        self.start = button("Measure", "Start, or cancel", self._start_or_cancel, primary=True)
+        self.start.setMinimumWidth(100)
+        self.progress = QProgressBar(textVisible=False, value=0)
+        self.state = label(role="faint", shrinks=True)
+        self.table = TextTable()
+        self.table.currentCellChanged.connect(lambda index, *_: self._inspect(index))
+        self.canvas = Canvas(workspace.workers.drawing)
+        self.view = choice(_VIEWS, "How to show the chosen image")
+        self.view.currentIndexChanged.connect(self._change_view)
+        self.caption = label("Click a row to check its image.", "faint", wrap=True)
+        self._lay_out()
+        self.images.changed.connect(self._suggest_output)
+        self.out.changed.connect(self._sync)
+        self._document.resultChanged.connect(self._list_classes)
+        self._document.projectChanged.connect(self._sync)
+        self._list_classes()
+
+    def _lay_out(self) -> None:
+        form = QFormLayout()
+        form.addRow("Images", self.images)
+        form.addRow("Results", self.out)
+        options = row(self.background, self.balance, self.check_images, None, spacing=14)
+        self.background.setMinimumContentsLength(22)
+        form.addRow("Background", options)
+        beside = row(self.caption, self.view)
+        beside.setStretch(0, 1)
+        split = QSplitter(childrenCollapsible=False)
+        split.addWidget(self.table)
+        split.addWidget(holding(column(self.canvas, beside, grow=self.canvas)))
+        split.setSizes([640, 420])
+        copy = button("Copy table", "Copy every figure, for a spreadsheet", self._copy)
+        ending = row(self.state, copy, button("Close", "Close (Esc)", self.reject), self.start)
+        ending.setStretch(0, 1)
+        self.setLayout(
+            column(form, split, self.progress, ending, spacing=10, margin=12, grow=split)
+        )
+        self.resize(1100, 620)
+
+    def _list_classes(self) -> None:
+        result, said_none = self._document.result, self.background.currentData() == _NONE
+        labeling = result.analysis.labeling if result else None
+        marked = (
+            [index for index, one in enumerate(labeling.classes) if one.background]
+            if labeling
+            else []
+        )
+        self.background.clear()
+        self.background.addItem("Which class is background?", _UNANSWERED)
+        self.background.addItem("None of them", _NONE)
+        for index, measure in enumerate(labeling.measures()[:-1] if labeling else ()):
+            assert labeling
+            swatch = QPixmap(QSize(16, 16))
+            swatch.fill(q_color(labeling.colors[index]))
+            self.background.addItem(QIcon(swatch), f"{measure.name} ({measure.share:.0%})", index)
+        self.background.setCurrentIndex(2 + marked[0] if marked else int(said_none))
+        self._sync()
+
+    def _choose_background(self) -> None:
+        if (answer := self.background.currentData()) != _UNANSWERED:
+            self.workspace.classes.set_background([] if answer == _NONE else [answer])
+        self._sync()
+
+    def _suggest_output(self) -> None:
+        if (images := self.images.path) and not self.out.text.isModified():
+            self.out.set_path(images / "chromaseg-results")
+        self._sync()
+
+    def _sync(self) -> None:
+        answer, has_folders = self.background.currentData(), self.images.path and self.out.path
+        self.balance.setEnabled(isinstance(answer, int))
+        ready = has_folders and answer != _UNANSWERED and self._document.shows_its_image
+        self.start.setEnabled(bool(ready or self.running))
+        self.start.setText("Cancel" if self.running else "Measure")
+        if not self._batch:
+            needs = (
+                "Choose a folder of images."
+                if not has_folders
+                else "Say which class is background."
+            )
+            self.state.setText(
+                "The classes stay as they are now for every image." if ready else needs
+            )
+
+    def _start_or_cancel(self) -> None:
+        folder, out, result = self.images.path, self.out.path, self._document.result
+        if self.running or not (folder and out and result):
+            self.stop_jobs()
+            return
+        project, index = self._document.project, self._document.index
+        exports = CHECK_IMAGES if self.check_images.isChecked() else ()
+        balance = self.balance.isChecked()
+
+        def plan() -> tuple[Batch, int]:
+            frozen = freeze(analyze(project, index, result.analysis))
+            frozen.require_reference()
+            batch = Batch(frozen, find_images([folder]), out, exports, balance)
+            return batch, len(batch.replaced_files())
+
+        job = Job("plan", "Preparing the batch", plan, lambda planned: self._run(*planned))
+        self.submit(self.workspace.workers.interactive, job)
+
+    def _run(self, batch: Batch, replaced: int) -> None:
+        question = f"{batch.out} holds earlier results. Replace {replaced} of its files?"
+        if replaced and not ask(self, question, "Replace"):
+            return
+        self._batch = batch = replace(batch, overwrite=bool(replaced))
+        self.running, self.outcomes = True, []
+        outcomes = self.outcomes
+        shares = [one.title for one in batch.frozen.classes if not one.background]
+        self.table.set_rows([["Image", *shares, "Unclassified", "Remarks"]])
+        self.table.setColumnWidth(0, 170)
+        self.progress.setRange(0, len(batch.images))
+
+        def measure(send: Callable[[None], None]) -> None:
+            def finished(outcome: Outcome) -> None:
+                outcomes.append(outcome)
+                send(None)
+
+            batch.run(finished)
+
+        job = Job(
+            "batch", "Measuring", measure, each=self._add_rows, ended=self._finish, writes=True
+        )
+        self.submit(self.workspace.workers.background, job)
+        self._add_rows()
+        self._sync()
+
+    def _add_rows(self, _: None = None) -> None:
+        for outcome in self.outcomes[self.table.rowCount() :]:
+            shares = [one.share_of_foreground for one in outcome.measures]
+            cells: list[object] = [f"{share:.1%}" for share in shares if share is not None]
+            remarks = outcome.error or "; ".join(outcome.flags)
+            self.table.add_row(
+                [outcome.name, *(cells or [None] * (self.table.columnCount() - 2)), remarks]
+            )
+            for column_index in (0, self.table.columnCount() - 1) if remarks else ():
+                if item := self.table.item(self.table.rowCount() - 1, column_index):
+                    item.setForeground(theme().alarm)
+        self.progress.setValue(self.table.rowCount())
+        self.state.setText(f"Measuring: {self.table.rowCount()} of {self.progress.maximum()}")
+
+    def _finish(self) -> None:
+        assert self._batch
+        self._add_rows()
+        self.running, done, total = False, len(self.outcomes), len(self._batch.images)
+        failed = sum(bool(outcome.error) for outcome in self.outcomes)
+        flagged = sum(bool(outcome.flags) for outcome in self.outcomes)
+        parts = [
+            f"{done} of {total} images",
+            f"{failed} failed" * bool(failed),
+            f"{flagged} to check" * bool(flagged),
+        ]
+        saved = f"Shares are of the foreground; all figures are in {AREAS}."
+        written = done and (self._batch.out / AREAS).exists()
+        self.state.setText(
+            f"{', '.join(filter(None, parts))}. {saved if written else 'No table was written.'}"
+        )
+        self._sync()
+
+    def _copy(self) -> None:
+        copy_rows([COLUMNS, *(line for outcome in self.outcomes for line in outcome.rows())])
+
+    def _inspect(self, index: int) -> None:
+        if not (self._batch and 0 <= index < len(self.outcomes)):
+            return
+        batch, outcome, look = self._batch, self.outcomes[index], Look(self.view.currentData())
+        self.caption.setText(
+            f"{outcome.name}: {outcome.error or '; '.join(outcome.flags)}".rstrip(": ")
+        )
+        self.canvas.clear()
+
+        def work() -> Picture | None:
+            return (
+                None if outcome.error else _picture(batch.frozen, outcome.path, batch.balance, look)
+            )
+
+        job = Job(
+            "inspect",
+            f"Opening {outcome.name}",
+            work,
+            lambda one: one and self.canvas.show_picture(one),
+        )
+        self.submit(self.workspace.workers.interactive, job)
+
+    def _change_view(self) -> None:
+        if picture := self.canvas.picture:
+            self.canvas.show_picture(replace(picture, look=Look(self.view.currentData())))
+
+
+def _picture(frozen: Frozen, path: Path, balance: bool, look: Look) -> Picture:
+    labeling, _ = classify(frozen, read_image(path), balance)
+    return Picture.of_labeling(labeling.image, look, labeling)

@@ -1,0 +1,148 @@
+"""Choosing what to export, with a preview of each file."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QSettings, QSize
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QWidget
+
+from core.arrays import Bytes
+from core.display.viewport import Glimpse, Viewport
+from core.display.views import Look, compose, layer_palette, palette
+from core.export.bundle import KINDS, Bundle, replaced_files
+from core.export.files import safe_name
+from core.export.layers import all_layers
+from gui.dialogs.base import FolderField, WorkDialog
+from gui.files import Files
+from gui.jobs import Job
+from gui.widgets import ask, button, column, label, last_folder, q_icon, row
+from gui.workspace import Workspace
+
+_PRESELECTED = ["layers", "ora"]
+
+
+class ExportDialog(WorkDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, files: Files) -> None:
+        super().__init__(parent, workspace, "Export")
+        self._document = workspace.document
+        self._bundle: Bundle | None = None
+        self._previews: dict[str, Bytes] = {}
+        chosen = QSettings().value("exports", _PRESELECTED, list)
+        self.kinds = {name: QCheckBox(kind.title) for name, kind in KINDS.items()}
+        for name, box in self.kinds.items():
+            box.setChecked(name in chosen)  # type: ignore[operator]
+            box.setToolTip(", ".join(KINDS[name].targets))
+            box.toggled.connect(self._list_files)
+        self.false_colors = QCheckBox("False colors", checked=workspace.display.look.false_colors)
+        self.false_colors.setToolTip("In the segmented picture and the animation")
+        self.false_colors.toggled.connect(self._prepare)
+        self.files = QListWidget(accessibleName="Files that will be written")
+        self.files.setViewMode(QListWidget.ViewMode.IconMode)
+        self.files.setMovement(QListWidget.Movement.Static)
+        self.files.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.files.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.files.setIconSize(QSize(140, 100))
+        self.files.setGridSize(QSize(172, 132))
+        self.folder = FolderField("The folder to write into")
+        image = self._document.source.path
+        beside = image.parent if files.is_users(image) else last_folder()
+        self.folder.set_path(beside / f"{safe_name(image.stem)}-segments")
+        self.folder.changed.connect(self._list_files)
+        self.summary = label(role="faint")
+        self.export = button("Export", "Write these files", self._export, primary=True)
+        self.export.setDefault(True)
+        choices = column(
+            label("What to write", "heading"),
+            *self.kinds.values(),
+            None,
+            self.false_colors,
+            spacing=8,
+        )
+        middle = row(choices, self.files, spacing=16)
+        ending = row(
+            self.summary, None, button("Cancel", "Write nothing", self.reject), self.export
+        )
+        self.setLayout(
+            column(middle, row(label("Folder"), self.folder), ending, spacing=10, margin=14)
+        )
+        self.resize(840, 500)
+        self._document.resultChanged.connect(self._prepare)
+        self._prepare()
+
+    def _chosen(self) -> list[str]:
+        return [name for name, box in self.kinds.items() if box.isChecked()]
+
+    def _prepare(self) -> None:
+        self._bundle, result = None, self._document.current
+        if result and result.analysis.labeling and self.result() == 0:
+            self._bundle = bundle = Bundle.of(result.analysis, self.false_colors.isChecked())
+            job = Job("previews", "", lambda: _previews(bundle), self._list_files)
+            self.submit(self.workspace.workers.drawing, job)
+        self._list_files()
+
+    def _list_files(self, previews: object = None) -> None:
+        self._previews = previews if isinstance(previews, dict) else self._previews
+        self.files.clear()
+        bundle, plain = self._bundle, self.style().standardIcon(QStyle.StandardPixmap.SP_FileIcon)
+        for name in (
+            (name for kind in self._chosen() for name in bundle.files(kind)) if bundle else ()
+        ):
+            icon: QIcon = q_icon(self._previews[name]) if name in self._previews else plain
+            QListWidgetItem(icon, name, self.files).setSizeHint(QSize(168, 128))
+        count = self.files.count()
+        if bundle:
+            image = bundle.labeling.image
+            self.summary.setText(
+                f"{count} file{'s' * (count != 1)}, at {image.width:,} × {image.height:,} pixels"
+            )
+        self.export.setEnabled(bool(count and self.folder.path))
+
+    def _export(self) -> None:
+        bundle, folder, kinds = self._bundle, self.folder.path, self._chosen()
+        if not (bundle and folder):
+            return
+        earlier = replaced_files(folder, kinds)
+        question = f"{folder} holds an earlier export. Replace {len(earlier)} of its files?"
+        if earlier and not ask(self, question, "Replace"):
+            return
+        QSettings().setValue("exports", kinds)
+        sources, display = self._document.project.sources, self.workspace.display
+        inputs = [path for source in sources for path in (source.path, *source.truth)]
+
+        def write() -> list[Path]:
+            return bundle.write(folder, kinds, inputs, overwrite=bool(earlier))
+
+        def written(paths: list[Path]) -> None:
+            display.tell(f"Exported {len(paths)} file{'s' * (len(paths) != 1)} to {folder}")
+
+        self.workspace.workers.background.submit(
+            Job(object(), "Exporting", write, written, writes=True)
+        )
+        self.accept()
+
+
+def _previews(bundle: Bundle) -> dict[str, Bytes]:
+    """By file name."""
+    labeling = bundle.labeling
+    glimpse = Glimpse(labeling.image, Viewport.whole(labeling.image, 200))
+    photo, labels = glimpse.photo, glimpse.crop(labeling.labels)
+
+    def seen_as(look: Look) -> Bytes:
+        return compose(photo, labels, palette(look, labeling.colors))
+
+    segments = seen_as(Look(false_colors=bundle.false_colors))
+    previews = {
+        **dict.fromkeys(("layers.ora", "layers.tif"), photo),
+        **dict.fromkeys(("segmented.png", "run.gif"), segments),
+        "labels.png": seen_as(Look(false_colors=True)),
+        "overlay.png": seen_as(Look("outlines")),
+    }
+    squares = (np.indices(labels.shape) // 8).sum(axis=0) % 2
+    checkers = np.array([(255, 255, 255, 255), (226, 228, 232, 255)], np.uint8)[squares]
+    black_and_white = np.array([(0, 0, 0, 255), (255, 255, 255, 255)], np.uint8)
+    for layer in all_layers(labeling):
+        cut = compose(photo, labels, layer_palette([layer.label]))
+        previews[f"layers/{layer.file_name}"] = np.where(cut[..., 3:] > 0, cut, checkers)
+        previews[f"masks/{layer.file_name}"] = black_and_white[(labels == layer.label) * 1]
+    return previews

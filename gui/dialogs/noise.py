@@ -1,0 +1,76 @@
+"""Agreement with the clean result, against the noise level, for each algorithm."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from core.evaluation.experiments import COMPARED_ALGORITHMS, NOISE_LEVELS, noise_curves
+from core.images.denoise import FILTERS
+from core.settings import ALGORITHMS
+from gui.controls.sections import NOISE_TITLES
+from gui.dialogs.base import WorkDialog
+from gui.jobs import Job
+from gui.metrics.plots import SERIES_COLORS, Plot, add_legend, dots, line_pen
+from gui.widgets import button, choice, column, label, row
+from gui.workspace import Workspace
+
+_EXPLANATION = (
+    "Agreement is the share of pixels that keep the cluster they have in the clean image. "
+    "A large image is measured on tiles spread over it."
+)
+
+
+class NoiseDialog(WorkDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent, workspace, "Agreement under Noise")
+        assert workspace.document.result
+        analysis = workspace.document.result.analysis
+        self._image, self._settings = analysis.stage.prepared.original, analysis.project.settings
+        self.levels: list[tuple[float, dict[str, float]]] = []
+        self.kind = choice(NOISE_TITLES, "The kind of noise")
+        self.kind.setMinimumContentsLength(13)
+        self.denoise = choice({name: name.capitalize() for name in FILTERS}, "The filter")
+        if self._settings.noise:
+            self.kind.setCurrentIndex(self.kind.findData(self._settings.noise.kind))
+        self.denoise.setCurrentIndex(self.denoise.findData(self._settings.denoise))
+        self.plot = Plot("Agreement under noise")
+        self._panel = self.plot.add_panel("", "Agreement with the clean result")
+        add_legend(self.plot, self._panel, (10, -10))
+        save = button("Save plot…", "As PNG or SVG", self.plot.ask_to_save)
+        heading = row(label("Noise"), self.kind, label("Denoise"), self.denoise, None)
+        ending = row(
+            label(_EXPLANATION, "faint", wrap=True),
+            save,
+            button("Close", "Close (Esc)", self.reject),
+        )
+        ending.setStretch(0, 1)
+        self.setLayout(column(heading, self.plot, ending, spacing=10, margin=12))
+        self.resize(760, 520)
+        for box in (self.kind, self.denoise):
+            box.currentIndexChanged.connect(self._measure)
+        self._measure()
+
+    def _measure(self) -> None:
+        image, kind = self._image, self.kind.currentData()
+        settings = replace(self._settings, denoise=self.denoise.currentData())
+        self.levels = []
+        self._panel.clear()
+        unit = "share of values" if kind == "salt-pepper" else "variance"
+        self._panel.setLabel("bottom", f"{NOISE_TITLES[kind]} noise ({unit})")
+        self._panel.setRange(xRange=(0, NOISE_LEVELS[kind][-1]), yRange=(0, 1), padding=0.03)
+        job = Job(
+            "noise",
+            "Adding noise",
+            lambda send: [send(level) for level in noise_curves(image, settings, kind)],
+            each=self._add,
+        )
+        self.submit(self.workspace.workers.background, job)
+
+    def _add(self, level: tuple[float, dict[str, float]]) -> None:
+        self.levels.append(level)
+        self._panel.clear()
+        amounts = [amount for amount, _ in self.levels]
+        for name, color, symbol in zip(COMPARED_ALGORITHMS, SERIES_COLORS, "ostd", strict=False):
+            agreements = [found[name] for _, found in self.levels]
+            style = {"pen": line_pen(color), "name": ALGORITHMS[name], **dots(color, 8, symbol)}
+            self._panel.plot(amounts, agreements, **style)

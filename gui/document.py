@@ -1,0 +1,203 @@
+"""The open project and its result. This is the only place where they change."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from core.analysis import Analysis, analyze
+from core.display.reel import Cloud, Reel
+from core.images.truth import Truth, read_truths
+from core.project import Project, Source
+from core.settings import Settings
+from gui.jobs import Job, Workers
+
+_UNDO_STEPS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """An analysis, with what the window needs to show it."""
+
+    analysis: Analysis
+    cloud: Cloud
+    reel: Reel | None
+    truths: tuple[Truth, ...]
+
+    @classmethod
+    def of(cls, project: Project, index: int, earlier: "Result | None") -> "Result":
+        analysis = analyze(project, index, earlier.analysis if earlier else None)
+        found, image = analysis.segmentation, analysis.stage.decoded
+        if earlier and earlier.analysis.stage.scene is analysis.stage.scene:
+            cloud = earlier.cloud
+        else:
+            cloud = Cloud.of(analysis.stage.scene)
+        if earlier and found and earlier.analysis.segmentation is found:
+            reel = earlier.reel
+        else:
+            reel = Reel.of(cloud, found.run, found.colors) if found else None
+        masks = project.sources[index].truth
+        if earlier and earlier.analysis.stage.decoded is image and earlier.source.truth == masks:
+            truths = earlier.truths
+        else:
+            truths = tuple(read_truths(masks, image.height, image.width))
+        return cls(analysis, cloud, reel, truths)
+
+    @property
+    def source(self) -> Source:
+        return self.analysis.project.sources[self.analysis.index]
+
+
+@dataclass(frozen=True)
+class _State:
+    project: Project = field(default_factory=Project)
+    index: int = 0
+    past: tuple[Project, ...] = ()
+    future: tuple[Project, ...] = ()
+    gesture: Hashable = None
+    """Edits that share one, such as the steps of a slider, are undone together."""
+    session: object = None
+    """Stands for one opening of images or of a project."""
+
+
+class Document(QObject):
+    """`project` is what the user has asked for, and `result` the last thing worked out.
+
+    When work fails or is canceled, `project` goes back to the result's, so that they agree.
+    """
+
+    projectChanged = Signal()
+    resultChanged = Signal()
+    opened = Signal()
+    """Comes just before the first `resultChanged` of other images."""
+    playRequested = Signal()
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__(workers)
+        self.workers = workers
+        self.result: Result | None = None
+        self.path: Path | None = None
+        self._wanted = self._shown = _State()
+        self._saved = Project()
+
+    @property
+    def project(self) -> Project:
+        return self._wanted.project
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
+
+    @property
+    def index(self) -> int:
+        return self._wanted.index
+
+    @property
+    def source(self) -> Source:
+        return self.project.sources[self.index]
+
+    @property
+    def current(self) -> Result | None:
+        """The result, unless another is on its way."""
+        return self.result if self._wanted is self._shown else None
+
+    @property
+    def shows_its_image(self) -> bool:
+        """Whether the image on screen is the one that edits go to."""
+        same = (self._wanted.session, self.index) == (self._shown.session, self._shown.index)
+        return same and self.result is not None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._wanted.past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._wanted.future)
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        work = _handiwork(self._shown.project if not self.shows_its_image else self.project)
+        return any(work) and work != _handiwork(self._saved)
+
+    def open(
+        self, project: Project, path: Path | None = None, then: Callable[[], object] | None = None
+    ) -> None:
+        self._opening = path, project if path else Project(), then
+        self._want(_State(project, session=object()))
+
+    def mark_saved(self, path: Path, project: Project) -> None:
+        self.path, self._saved = path, project
+        self.projectChanged.emit()
+
+    def edit(self, project: Project, gesture: Hashable = None, play: bool = False) -> None:
+        state = self._wanted
+        if project != state.project:
+            continued = gesture is not None and gesture == state.gesture
+            past = state.past if continued else (*state.past, state.project)[-_UNDO_STEPS:]
+            self._want(replace(state, project=project, past=past, future=(), gesture=gesture), play)
+        elif play:
+            self._want(replace(state), play)
+
+    def change(self, settings: Settings, gesture: Hashable = None) -> None:
+        """A start by hand goes on waiting for Run; any other runs at once."""
+        paused = self.project.paused and settings.start == self.settings.start
+        self.edit(self.project.edited(settings=settings, paused=paused), gesture)
+
+    def show_image(self, index: int) -> None:
+        if index != self.index:
+            self._want(replace(self._wanted, index=index))
+
+    def undo(self) -> None:
+        if (state := self._wanted).past:
+            self._travel(state.past[-1], state.past[:-1], (state.project, *state.future))
+
+    def redo(self) -> None:
+        if (state := self._wanted).future:
+            self._travel(state.future[0], (*state.past, state.project), state.future[1:])
+
+    def _travel(self, to: Project, past: tuple[Project, ...], future: tuple[Project, ...]) -> None:
+        self._want(replace(self._wanted, project=to, past=past, future=future, gesture=None))
+
+    def _want(self, state: _State, play: bool = False) -> None:
+        sources = state.project.sources
+        self._wanted = state = replace(state, index=min(state.index, max(len(sources) - 1, 0)))
+        if sources:
+            earlier = self.result if state.session is self._shown.session else None
+            job = Job(
+                "analysis",
+                "Segmenting" if earlier else f"Opening {sources[0].path.name}",
+                lambda: Result.of(state.project, state.index, earlier),
+                lambda result: self._arrive(state, result, play),
+                abandoned=self._go_back,
+            )
+            self.workers.interactive.submit(job)
+        else:
+            self._shown = state
+        self.projectChanged.emit()
+
+    def _arrive(self, state: _State, result: Result, play: bool) -> None:
+        is_new, then = state.session is not self._shown.session, None
+        self._shown, self.result = state, result
+        if is_new:
+            self.path, self._saved, then = self._opening
+            self.opened.emit()
+        self.resultChanged.emit()
+        self.projectChanged.emit()
+        if play:
+            self.playRequested.emit()
+        if then:
+            then()
+
+    def _go_back(self) -> None:
+        self._wanted = self._shown
+        self.resultChanged.emit()
+        self.projectChanged.emit()
+
+
+def _handiwork(project: Project) -> tuple[object, ...]:
+    """What would take effort to make again."""
+    classes = [(one.name, one.clusters, one.background) for one in project.grouping.classes]
+    regions = [region for source in project.sources for region in source.regions]
+    return classes, regions, project.excluded_colors, project.pixel_size_um

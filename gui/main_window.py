@@ -1,0 +1,197 @@
+"""The main window: layout and wiring."""
+
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QStackedWidget, QWidget
+
+from core.settings import Settings
+from core.warm_up import load_display_kernels
+from gui.actions import Actions
+from gui.canvas.canvas import Canvas
+from gui.canvas.image_page import ImagePage
+from gui.canvas.main_pane import MainPane
+from gui.canvas.tools import Tools
+from gui.compare import ComparePage
+from gui.controls.panel import ControlPanel
+from gui.drops import DropZones
+from gui.files import Files
+from gui.jobs import Job
+from gui.masks import Masks
+from gui.metrics.panel import MetricsPanel
+from gui.playback import Playback
+from gui.status import StatusLine
+from gui.welcome import Welcome
+from gui.widgets import ask, message_box
+from gui.workspace import Workspace
+from resources import SAMPLES
+
+_DEMONSTRATION = SAMPLES[1], Settings(5, "kmeans", start="far")
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace = workspace = Workspace(self)
+        self.files = Files(self, workspace)
+        self.masks = Masks(self, workspace.document)
+        self.commands = commands = Actions(self)
+        self.pane = MainPane(workspace)
+        self.tools = Tools(self.pane.canvas, workspace.document)
+        self.welcome = Welcome(commands, self.files.open_sample)
+        self.image_page = ImagePage(
+            workspace, self.pane, self.tools, commands.views, commands.playing
+        )
+        self.controls = ControlPanel(workspace, commands, self.tools)
+        self.metrics = MetricsPanel(
+            workspace, self.pane.plot, commands.for_classes, commands.open_masks
+        )
+        self.status = StatusLine(workspace, commands.cancel)
+        self.compare_page: ComparePage | None = None
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.image_page)
+        self._may_close = False
+        self._docks = (
+            self._dock("Controls", self.controls, Qt.DockWidgetArea.LeftDockWidgetArea),
+            self._dock("Metrics", self.metrics, Qt.DockWidgetArea.RightDockWidgetArea),
+        )
+        self._drops = DropZones(self, self._docks[1], self.files, self.masks)
+        self.setCentralWidget(self._pages)
+        self.setStatusBar(self.status)
+        self.status.follow(self.pane.canvas)
+        workspace.workers.failed.connect(self.show_error)
+        workspace.document.opened.connect(lambda: self._show_page(self.image_page))
+        workspace.document.projectChanged.connect(self._show_title)
+        self.masks.chosen.connect(lambda: self.metrics.tabs.setCurrentWidget(self.metrics.truth))
+        self._restore_layout()
+        self._show_page(self.welcome)
+        self._show_title()
+
+    @property
+    def comparing(self) -> bool:
+        return self._pages.currentWidget() is self.compare_page
+
+    @property
+    def front_canvas(self) -> Canvas:
+        page = self.compare_page
+        return page.columns[0].pane.canvas if page and self.comparing else self.pane.canvas
+
+    @property
+    def front_playback(self) -> Playback:
+        page = self.compare_page
+        return page.playback if page and self.comparing else self.workspace.playback
+
+    def warm_up(self) -> None:
+        def ended() -> None:
+            self.status.preparing = False
+
+        self.status.preparing = True
+        self.workspace.workers.interactive.submit(
+            Job("warm", "", load_display_kernels, ended=ended)
+        )
+
+    def show_error(self, message: str) -> None:
+        message_box(self, QMessageBox.Icon.Warning, message).open()
+
+    def escape(self) -> None:
+        """Back out of the innermost thing."""
+        if self.tools.tool:
+            self.tools.choose()
+        elif self.workspace.workers.visible_jobs():
+            self.workspace.workers.cancel()
+        elif self.comparing:
+            self.toggle_compare()
+        else:
+            self.workspace.display.set(selected=frozenset())
+
+    def toggle_compare(self) -> None:
+        if self.compare_page is None:  # Built late: its five panes would slow the start.
+            self.compare_page = ComparePage(
+                self.workspace, self.commands.views, self.commands.playing
+            )
+            self.compare_page.closeRequested.connect(lambda: self._show_page(self.image_page))
+            self._pages.addWidget(self.compare_page)
+            for column in self.compare_page.columns:
+                self.status.follow(column.pane.canvas)
+        self._show_page(self.image_page if self.comparing else self.compare_page)
+
+    def demonstrate(self) -> None:
+        self.files.open_sample(*_DEMONSTRATION, then=self.toggle_compare)
+
+    def show_export(self) -> None:
+        from gui.dialogs.export import ExportDialog
+
+        ExportDialog(self, self.workspace, self.files).open()
+
+    def show_batch(self) -> None:
+        from gui.dialogs.batch import BatchDialog
+
+        BatchDialog(self, self.workspace).show()
+
+    def show_stress_test(self) -> None:
+        from gui.dialogs.stress import StressDialog
+
+        StressDialog(self, self.workspace).show()
+
+    def show_noise_plot(self) -> None:
+        from gui.dialogs.noise import NoiseDialog
+
+        NoiseDialog(self, self.workspace).show()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        workers = self.workspace.workers
+        if not self._may_close:
+            writing = [job.title for job in workers.visible_jobs() if job.writes]
+            if not writing or ask(self, f"{writing[0]} has not finished.", "Stop and Quit"):
+                self.files.if_work_is_safe(self._allow_closing)
+        if not self._may_close:
+            event.ignore()
+            return
+        self._save_layout()
+        self.hide()
+        workers.close()
+        self.files.close()
+
+    def _allow_closing(self) -> None:
+        self._may_close = True
+        self.close()  # Does nothing inside `closeEvent`; it is for after a save.
+
+    def _dock(self, title: str, panel: QWidget, side: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title, self, objectName=title)
+        dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
+        dock.setTitleBarWidget(QWidget())
+        dock.setWidget(panel)
+        dock.toggleViewAction().setVisible(False)
+        self.addDockWidget(side, dock)
+        return dock
+
+    def _show_page(self, page: QWidget) -> None:
+        self._pages.setCurrentWidget(page)
+        self._docks[0].setVisible(page is not self.welcome)
+        self._docks[1].setVisible(page is self.image_page)
+        if self.compare_page:
+            self.compare_page.set_active(page is self.compare_page)
+        self.front_canvas.setFocus()
+
+    def _show_title(self) -> None:
+        document = self.workspace.document
+        path = document.path or (document.result.source.path if document.result else None)
+        # Qt replaces "[*]" in a title, unless it is doubled.
+        self.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*]" if path else "Chromaseg[*]")
+        self.setWindowModified(document.has_unsaved_work)
+
+    def _restore_layout(self) -> None:
+        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 860)) - QSize(0, 30))
+        for key, restore in (
+            ("geometry", self.restoreGeometry),
+            ("docks", self.restoreState),
+            ("metrics", self.metrics.restoreState),
+        ):
+            if isinstance(saved := QSettings().value(key), QByteArray):
+                restore(saved)
+
+    def _save_layout(self) -> None:
+        QSettings().setValue("geometry", self.saveGeometry())
+        if self.workspace.document.result:
+            QSettings().setValue("docks", self.saveState())
+            QSettings().setValue("metrics", self.metrics.saveState())

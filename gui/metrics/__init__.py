@@ -1,0 +1,1 @@
+"""The metrics panel and its plots."""

@@ -1,0 +1,220 @@
+"""The table of clusters, or of the classes that they are grouped into."""
+
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPointF,
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QAction, QPainter, QPixmap
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from core.clustering.spaces import hex_color
+from core.labeling import Labeling, Measure, class_colors, class_sums
+from gui.canvas.markers import draw_marker
+from gui.theme import theme
+from gui.widgets import plain_tip
+from gui.workspace import Workspace
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_COLUMNS = {
+    "Cluster": "Untick to hide it. Double-click to name it.",
+    "Pixels": "The number of pixels",
+    "Share": "Of all the pixels that are not excluded",
+    "Fore": "The share of the foreground: the pixels that are not excluded or background",
+    "µm²": "The area, in square micrometers",
+}
+_NAME, _PIXELS, _SHARE, _FOREGROUND, _AREA = range(5)
+_ICON = 24
+
+
+class ClassModel(QAbstractTableModel):
+    """Follows the playback, so its figures are those of the frame on screen."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.document)
+        self.labeling: Labeling | None = None
+        self._workspace = workspace
+        self._measures: list[Measure] = []
+        self._frame = -1
+        workspace.document.resultChanged.connect(self._reload)
+        workspace.playback.moved.connect(self._follow)
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.labeling.classes) if self.labeling else 0
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return None
+        title, tip = list(_COLUMNS.items())[section]
+        values = {Role.DisplayRole: title, Role.ToolTipRole: tip}
+        return {**values, Role.TextAlignmentRole: _alignment(section)}.get(Role(role))
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        editable = Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsUserCheckable
+        return flags | editable if index.column() == _NAME else flags
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        row, column = index.row(), index.column()
+        if role == Role.DisplayRole:
+            return _cell(self._measures[row], column)
+        if role == Role.TextAlignmentRole:
+            return _alignment(column)
+        if role == Role.ForegroundRole:
+            return None if self._measures[row].pixels else theme().alarm
+        if column != _NAME or not self.labeling:
+            return None
+        if role == Role.CheckStateRole:
+            hidden = row in self._workspace.display.look.hidden
+            return Qt.CheckState.Unchecked if hidden else Qt.CheckState.Checked
+        if role == Role.DecorationRole:
+            return self._badge(row)
+        one = self.labeling.classes[row]
+        if role == Role.ToolTipRole:
+            numbers = ", ".join(str(cluster + 1) for cluster in one.clusters)
+            return plain_tip(f"{one.title} · {hex_color(self._colors[row])} · prototypes {numbers}")
+        return one.name if role == Role.EditRole else None
+
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+        display = self._workspace.display
+        if role == Role.CheckStateRole:
+            display.set(hidden=display.look.hidden ^ {index.row()})
+        else:
+            self._workspace.classes.rename(index.row(), value)
+        self.dataChanged.emit(index, index)
+        return True
+
+    def _badge(self, row: int) -> QPixmap:
+        result = self._workspace.document.result
+        assert self.labeling and result and result.reel
+        clusters, badge = self.labeling.classes[row].clusters, QPixmap(2 * _ICON, 2 * _ICON)
+        badge.setDevicePixelRatio(2)
+        badge.fill(Qt.GlobalColor.transparent)
+        with QPainter(badge) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            empty, locked = not self._measures[row].pixels, result.reel.run.locked[list(clusters)]
+            center = QPointF(_ICON / 2, _ICON / 2)
+            draw_marker(painter, center, clusters[0], self._colors[row], empty, bool(locked.any()))
+        return badge
+
+    def _reload(self) -> None:
+        result, rows = self._workspace.document.result, self.rowCount()
+        labeling = result.analysis.labeling if result else None
+        resized = rows != (len(labeling.classes) if labeling else 0)
+        if resized:  # Otherwise the selection, and a name being typed, can stay.
+            self.beginResetModel()
+        self.labeling, self._frame = labeling, -1
+        self._follow()
+        if resized:
+            self.endResetModel()
+
+    def _follow(self) -> None:
+        result, labeling = self._workspace.document.result, self.labeling
+        if not (labeling and result and result.reel and result.analysis.labeling is labeling):
+            return
+        moment = result.reel.at(int(self._workspace.playback.time))
+        if moment.index != self._frame:
+            self._frame, counts = moment.index, moment.frame.counts
+            # Before the end, frames of several images count the pixels of them all.
+            exact = moment.index == result.reel.run.iterations or result.analysis.digests
+            self._measures = labeling.measures(
+                None if exact else class_sums(labeling.classes, counts)
+            )
+            self._colors = class_colors(labeling.classes, moment.mean_colors, counts)
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, _AREA))
+
+
+class ClassTable(QTableView):
+    def __init__(self, workspace: Workspace, actions: list[QAction]) -> None:
+        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self._display = workspace.display
+        self._model = ClassModel(workspace)
+        self.setModel(self._model)
+        self.setAccessibleName("Clusters")
+        self.setIconSize(QSize(_ICON, _ICON))
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setEditTriggers(self.EditTrigger.DoubleClicked | self.EditTrigger.EditKeyPressed)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addActions(actions)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(_ICON + 1)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        self.selectionModel().selectionChanged.connect(self._share_selection)
+        self._display.lookChanged.connect(self._show_selection)
+        workspace.document.resultChanged.connect(self._fit_columns)
+
+    def rename_selected(self) -> None:
+        if selected := self._display.look.selected:
+            self.setFocus()
+            self.edit(self._model.index(min(selected), _NAME))
+
+    def _fit_columns(self) -> None:
+        if not (labeling := self._model.labeling):
+            return
+        has_background, size = (
+            any(c.background for c in labeling.classes),
+            labeling.image.pixel_size_um,
+        )
+        self.setColumnHidden(_FOREGROUND, not has_background)
+        self.setColumnHidden(_AREA, size is None)
+        self.setColumnHidden(_PIXELS, has_background and size is not None)
+        pixels = labeling.image.width * labeling.image.height
+        widest = Measure("", pixels, 1, 1, pixels * (size or 0) ** 2)
+        for column in range(_PIXELS, len(_COLUMNS)):
+            text = max(_cell(widest, column), list(_COLUMNS)[column], key=len)
+            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text) + 14)
+
+    def _selected_rows(self) -> frozenset[int]:
+        return frozenset(
+            row
+            for part in self.selectionModel().selection()
+            for row in range(part.top(), part.bottom() + 1)
+        )
+
+    def _share_selection(self) -> None:
+        self._display.set(selected=self._selected_rows())
+
+    def _show_selection(self) -> None:
+        if (rows := self._display.look.selected) != self._selected_rows():
+            selection = QItemSelection()
+            for row in rows:
+                selection.select(self._model.index(row, 0), self._model.index(row, _AREA))
+            self.selectionModel().select(
+                selection, QItemSelectionModel.SelectionFlag.ClearAndSelect
+            )
+            if rows:
+                self.scrollTo(self._model.index(min(rows), 0))
+
+
+def _alignment(column: int) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignLeft if column == _NAME else Qt.AlignmentFlag.AlignRight
+    return side | Qt.AlignmentFlag.AlignVCenter
+
+
+def _cell(measure: Measure, column: int) -> str:
+    if column == _PIXELS:
+        return f"{measure.pixels:,}"
+    if column == _SHARE:
+        return f"{measure.share:.1%}" if measure.pixels else "empty"
+    if column == _FOREGROUND:
+        return "–" if measure.share_of_foreground is None else f"{measure.share_of_foreground:.1%}"
+    return area_text(measure.area) if column == _AREA else measure.name
+
+
+def area_text(area: float | None) -> str:
+    if area is None:
+        return ""
+    return f"{area:,.0f}" if 1000 <= area < 1e10 else f"{area:.4g}"

@@ -1,0 +1,54 @@
+"""The error of one or several runs, iteration by iteration, with a cursor that follows them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyqtgraph as pg
+
+from core.clustering.run import Run
+from gui.metrics.plots import SERIES_COLORS, Plot, add_legend, dashed_pen, dots, line_pen
+from gui.playback import Playback
+
+_ERROR = "Error (mean squared distance)"
+
+
+class ErrorPlot(Plot):
+    def __init__(self, playback: Playback) -> None:
+        super().__init__("Convergence")
+        self._playback = playback
+        self._panel = self.add_panel("Iteration", "Error", whole=True)
+        self._panel.setLogMode(y=True)
+        add_legend(self, self._panel, (-1, 1))
+        self.cursor_line = pg.InfiniteLine(pen=dashed_pen(), movable=True)
+        self.cursor_line.sigDragged.connect(lambda line: playback.seek(round(line.value())))
+        self.setToolTip(f"{_ERROR}. Drag the cursor to scrub, or right-click to save the plot.")
+        playback.moved.connect(self._follow)
+
+    def show_runs(
+        self, runs: Mapping[str, Run], variances: Mapping[str, float] | None = None
+    ) -> None:
+        """`variances` makes runs in different spaces comparable."""
+        panel, swaps = self._panel, []
+        panel.clear()
+        panel.setLabel("left", "Error, % of variance" if variances else "Error")
+        for index, (title, run) in enumerate(runs.items()):
+            errors = np.array([frame.error for frame in run.frames])
+            errors = errors * 100 / max(variances[title], 1e-12) if variances else errors
+            errors = np.maximum(errors, max(errors.max() * 1e-6, 1e-9))  # The axis has no zero.
+            color = SERIES_COLORS[index if len(runs) > 1 else 3]
+            name = title if len(runs) > 1 else None
+            panel.plot(
+                errors, pen=line_pen(color), name=name, **dots(color, 5) if len(errors) < 3 else {}
+            )
+            swaps += [(i, errors[i]) for i, frame in enumerate(run.frames) if frame.step == "swap"]
+        if swaps:
+            panel.plot(
+                *np.transpose(swaps), pen=None, name="Swap", **dots(SERIES_COLORS[4], 9, "d")
+            )
+        if runs:
+            panel.addItem(self.cursor_line, ignoreBounds=True)
+            panel.setXRange(0, max(1, *(run.iterations for run in runs.values())), padding=0.03)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.cursor_line.setValue(self._playback.time)

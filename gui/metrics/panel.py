@@ -1,0 +1,59 @@
+"""The metrics panel: the color plot, the table, and the tabs that judge the result."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSplitter, QTabWidget, QToolButton
+
+from core.clustering.run import Run
+from gui.metrics.choose_k_tab import ChooseKTab
+from gui.metrics.class_table import ClassTable
+from gui.metrics.color_plot import ColorPlot
+from gui.metrics.error_plot import ErrorPlot
+from gui.metrics.silhouette_tab import SilhouetteTab
+from gui.metrics.truth_tab import TruthTab
+from gui.widgets import column, holding, row
+from gui.workspace import Workspace
+
+
+class MetricsPanel(QSplitter):
+    def __init__(
+        self,
+        workspace: Workspace,
+        color_plot: ColorPlot,
+        class_actions: list[QAction],
+        open_masks: QAction,
+    ) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._document = workspace.document
+        self._run: Run | None = None
+        self.table = ClassTable(workspace, class_actions)
+        self.class_buttons = [QToolButton() for _ in class_actions]
+        for button, action in zip(self.class_buttons, class_actions, strict=True):
+            button.setDefaultAction(action)
+        self.convergence = ErrorPlot(workspace.playback)
+        self.silhouette = SilhouetteTab(workspace)
+        self.choose_k = ChooseKTab(workspace)
+        self.truth = TruthTab(workspace, open_masks)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.convergence, "Convergence")
+        self.tabs.addTab(self.silhouette, "Silhouette")
+        self.tabs.addTab(self.choose_k, "Choose K")
+        self.tabs.addTab(self.truth, "Truth")
+        self.addWidget(color_plot)
+        self.addWidget(
+            holding(column(self.table, row(*self.class_buttons, None, spacing=0), spacing=2))
+        )
+        self.addWidget(self.tabs)
+        self.setSizes([215, 190, 285])
+        self.setContentsMargins(0, 4, 6, 4)
+        self._document.resultChanged.connect(self._show_run)
+
+    def sizeHint(self) -> QSize:
+        return QSize(390, 690)
+
+    def _show_run(self) -> None:
+        result = self._document.result
+        run = result.reel.run if result and result.reel else None
+        if run is not self._run:
+            self._run = run
+            self.convergence.show_runs({"": run} if run else {})
