@@ -52,7 +52,7 @@ class DropZones(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         zones = {
             "Drop to open": (
-                QRectF(self._window.centralWidget().geometry()),
+                QRectF((self._window.centralWidget() or self).geometry()),
                 not self._over_metrics,
             ),
             "Drop masks here,\nto score against them": (self._truth_zone(), self._over_metrics),

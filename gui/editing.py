@@ -18,6 +18,7 @@ class PrototypeEditor(QObject):
     def __init__(self, document: Document, display: Display, playback: Playback) -> None:
         super().__init__(document)
         self._document, self._display, self._playback = document, display, playback
+        self._switched_view = False
 
     @property
     def placing(self) -> bool:
@@ -27,10 +28,16 @@ class PrototypeEditor(QObject):
 
     def run(self) -> None:
         if self._document.settings.k:
+            if self._switched_view and self._display.look.view == "overlay":
+                self._display.set(view="segments")
+            self._switched_view = False
             self._document.edit(self._document.project.edited(paused=False), play=True)
 
     def start_by_hand(self) -> None:
         self._hold(())
+        if self._display.look.view == "segments":  # One flat color would hide where to click.
+            self._display.set(view="overlay")
+            self._switched_view = True
 
     def throw_far(self) -> None:
         settings = self._unrepaired(self._document.settings.with_start("far"))

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QObject, QSettings, QUrl
@@ -102,7 +103,7 @@ class Files(QObject):
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in map(Path, _recent()):
-            menu.addAction(path.name.replace("&", "&&"), lambda path=path: self.open([path]))
+            menu.addAction(path.name.replace("&", "&&"), partial(self.open, [path]))
         if menu.isEmpty():
             menu.addAction("No recent files").setEnabled(False)
 
@@ -204,8 +205,8 @@ def _copy_beside(file: Path, project: Path) -> Path:
     for number in itertools.count(1):
         copy = project.with_name(f"{project.stem}-{number}{file.suffix}")
         if not copy.exists():
-            with whole_file(copy) as partial:
-                shutil.copyfile(file, partial)
+            with whole_file(copy) as unfinished:
+                shutil.copyfile(file, unfinished)
         if filecmp.cmp(file, copy, shallow=False):
             break
     return copy

@@ -2,7 +2,14 @@
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QMainWindow,
+    QMessageBox,
+    QSizePolicy,
+    QStackedWidget,
+    QWidget,
+)
 
 from core.settings import Settings
 from core.warm_up import load_display_kernels
@@ -21,7 +28,7 @@ from gui.metrics.panel import MetricsPanel
 from gui.playback import Playback
 from gui.status import StatusLine
 from gui.welcome import Welcome
-from gui.widgets import ask, message_box
+from gui.widgets import ask, having, message_box
 from gui.workspace import Workspace
 from resources import SAMPLES
 
@@ -42,7 +49,7 @@ class MainWindow(QMainWindow):
             workspace, self.pane, self.tools, commands.views, commands.playing
         )
         self.controls = ControlPanel(workspace, commands, self.tools)
-        self.metrics = MetricsPanel(
+        self.metrics: MetricsPanel = MetricsPanel(
             workspace, self.pane.plot, commands.for_classes, commands.open_masks
         )
         self.status = StatusLine(workspace, commands.cancel)
@@ -131,6 +138,7 @@ class MainWindow(QMainWindow):
     def show_stress_test(self) -> None:
         from gui.dialogs.stress import StressDialog
 
+        self.front_playback.seek(self.front_playback.length)
         StressDialog(self, self.workspace).show()
 
     def show_noise_plot(self) -> None:
@@ -157,7 +165,7 @@ class MainWindow(QMainWindow):
         self.close()  # Does nothing inside `closeEvent`; it is for after a save.
 
     def _dock(self, title: str, panel: QWidget, side: Qt.DockWidgetArea) -> QDockWidget:
-        dock = QDockWidget(title, self, objectName=title)
+        dock = having(QDockWidget(title, self), objectName=title)
         dock.setFeatures(QDockWidget.DockWidgetFeature.NoDockWidgetFeatures)
         dock.setTitleBarWidget(QWidget())
         dock.setWidget(panel)
@@ -166,6 +174,11 @@ class MainWindow(QMainWindow):
         return dock
 
     def _show_page(self, page: QWidget) -> None:
+        self._docks[1].setVisible(page is self.image_page and self._docks[1].isVisible())
+        for other in (self.welcome, self.image_page, self.compare_page or page):
+            # A page that is not shown must not widen the window.
+            policy = QSizePolicy.Policy.Preferred if other is page else QSizePolicy.Policy.Ignored
+            other.setSizePolicy(policy, policy)
         self._pages.setCurrentWidget(page)
         self._docks[0].setVisible(page is not self.welcome)
         self._docks[1].setVisible(page is self.image_page)

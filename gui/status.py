@@ -8,7 +8,7 @@ from core.arrays import EXCLUDED
 from core.clustering.spaces import hex_color
 from core.evaluation.silhouette import BIN_VALUES
 from gui.canvas.canvas import Canvas
-from gui.widgets import action_button, holding, label, row, set_role
+from gui.widgets import action_button, having, holding, label, row, set_role
 from gui.workspace import Workspace
 
 _POLL_MS = 150  # Also how long work may take before it is shown at all.
@@ -24,7 +24,7 @@ class StatusLine(QStatusBar):
         self.readout = label(role="faint")
         self.readout.setIndent(6)
         self.task = label()
-        self._bar = QProgressBar(textVisible=False, maximumWidth=120)
+        self._bar = having(QProgressBar(), textVisible=False, maximumWidth=120)
         self.cancel = action_button(cancel, "Cancel")
         self.cancel.setStyleSheet("padding: 0 8px")
         self._busy = holding(row(self.task, self._bar, self.cancel))

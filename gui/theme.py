@@ -33,7 +33,8 @@ LIGHT = _theme("#f5f6f8 #ffffff #e4e7ec #ffffff #cfd4dc #1d2129 #626b7b #2468e3 
 DARK = _theme("#22252b #191b20 #121317 #31353d #464c57 #e7e9ee #9ca4b2 #3f81f5 #253a5e #ff7085")
 
 _STYLE = """
-QPushButton {{ background: {button}; border: 1px solid {line}; border-radius: 5px; padding: 4px 9px }}
+QPushButton {{ background: {button}; border: 1px solid {line}; border-radius: 5px;
+    padding: 4px 9px }}
 QPushButton:hover, QPushButton:focus {{ border-color: {accent} }}
 QPushButton:pressed, QPushButton:checked {{ background: {tint}; border-color: {accent} }}
 QPushButton[primary="true"] {{ background: {accent}; border-color: {accent}; color: white }}
@@ -55,7 +56,8 @@ QHeaderView::section {{ background: {panel}; color: {faint}; border: none; paddi
     border-bottom: 1px solid {line} }}
 QSlider::groove:horizontal {{ height: 4px; background: {line}; border-radius: 2px }}
 QSlider::sub-page:horizontal {{ background: {accent}; border-radius: 2px }}
-QSlider::handle:horizontal {{ background: {accent}; width: 14px; margin: -5px 0; border-radius: 7px }}
+QSlider::handle:horizontal {{ background: {accent}; width: 14px; margin: -5px 0;
+    border-radius: 7px }}
 QSlider::handle:horizontal:focus {{ background: {text} }}
 QSlider::sub-page:horizontal:disabled, QSlider::handle:horizontal:disabled {{ background: {line} }}
 QProgressBar {{ border: none; background: {line}; border-radius: 3px; max-height: 6px }}

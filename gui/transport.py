@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from gui.icons import icon
 from gui.playback import SPEEDS, Playback
-from gui.widgets import action, label, row, tool_button
+from gui.widgets import action, having, label, row, tool_button
 
 _FINE = 20  # Slider steps per iteration, so that scrubbing glides too.
 
@@ -29,14 +29,16 @@ class Transport(QWidget):
         super().__init__()
         self._playback = playback
         self.buttons = {name: tool_button(one, icon(name)) for name, one in actions.items()}
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=_FINE, pageStep=5 * _FINE)
+        self.slider = having(
+            QSlider(Qt.Orientation.Horizontal), singleStep=_FINE, pageStep=5 * _FINE
+        )
         self.slider.setToolTip("Drag through the iterations")
         self.slider.valueChanged.connect(lambda value: playback.seek(value / _FINE))
         self.slider.sliderReleased.connect(lambda: playback.seek(round(playback.time)))
         self.counter = label()
         self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 000 of 000"))
-        self.speed = QComboBox(toolTip="Playback speed")
+        self.speed = having(QComboBox(), toolTip="Playback speed")
         self.speed.addItems([f"{speed:g}×" for speed in SPEEDS])
         self.speed.setCurrentIndex(SPEEDS.index(playback.speed))
         self.speed.currentIndexChanged.connect(lambda i: setattr(playback, "speed", SPEEDS[i]))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from gui.actions import Actions
 from gui.theme import theme
-from gui.widgets import action_button, column, label, row
+from gui.widgets import action_button, column, having, label, row
 from resources import ICON, SAMPLES, Sample
 
 
@@ -43,7 +43,9 @@ class Welcome(QWidget):
         self.samples = []
         for sample in SAMPLES:
             name, _, remark = sample.title.partition(" (")
-            tile = QToolButton(text=f"{name}\n{remark.rstrip(')') or ' '}", toolTip=sample.credit)
+            tile = having(
+                QToolButton(), text=f"{name}\n{remark.rstrip(')') or ' '}", toolTip=sample.credit
+            )
             tile.setIcon(QIcon(str(sample.thumbnail)))
             tile.setIconSize(QSize(136, 102))
             tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)

@@ -25,9 +25,18 @@ from PySide6.QtWidgets import (
 
 from core.arrays import Array, Bytes
 
+Widget = TypeVar("Widget", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | None
 """None is a stretch."""
+
+
+def having(widget: Widget, **properties: object) -> Widget:
+    """Set Qt properties by name. PySide's constructors can too, but their type stubs deny it."""
+    for name, value in properties.items():
+        if not widget.setProperty(name, value):
+            raise AttributeError(f"{type(widget).__name__} takes no {name} of {value!r}")
+    return widget
 
 
 def row(*parts: Part, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
@@ -81,7 +90,7 @@ def plain_tip(text: str) -> str:
 
 
 def button(text: str, tip: str, run: Callable[[], object], primary: bool = False) -> QPushButton:
-    made = QPushButton(text, toolTip=tip, autoDefault=False)
+    made = having(QPushButton(text), toolTip=tip, autoDefault=False)
     made.setProperty("primary", primary)
     made.clicked.connect(lambda: run())
     return made
@@ -110,14 +119,16 @@ def action_button(source: QAction, text: str, primary: bool = False) -> QPushBut
 
 
 def tool_button(source: QAction, icon: QIcon) -> QToolButton:
-    made = QToolButton(icon=icon, toolTip=source.toolTip(), accessibleName=source.iconText())
+    made = having(
+        QToolButton(), icon=icon, toolTip=source.toolTip(), accessibleName=source.iconText()
+    )
     made.clicked.connect(source.trigger)
     return made
 
 
 def choice(titles: Mapping[str, str], tip: str) -> QComboBox:
     """Each item's data is its key."""
-    made = QComboBox(toolTip=tip, minimumContentsLength=8)
+    made = having(QComboBox(), toolTip=tip, minimumContentsLength=8)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     for key, title in titles.items():
         made.addItem(title, key)

@@ -62,7 +62,7 @@ class Cloud:
         points = self.features.T if also is None else np.vstack([self.features.T, also])
         points = points[:, : self.scene.space.color_axes]
         low, high = points.min(axis=0), points.max(axis=0)
-        room = np.maximum(0.12 * (high - low), 0.02 * max((high - low).max(), 1))
+        room = np.maximum(0.14 * (high - low), 0.02 * max((high - low).max(), 1))
         return np.stack([low - room, high + room]).astype(np.float64)
 
 
@@ -123,10 +123,11 @@ class Reel:
 
 
 def fanned_out(points: Floats, spacing: float) -> Floats:
-    """Screen points, with those that would hide each other set a little apart."""
-    fanned = points.copy()
-    for index in range(1, len(points)):
-        below = int((np.abs(points[:index] - points[index]).max(axis=1) < spacing / 2).sum())
-        turn = below * 2.4  # The golden angle leaves no two in line.
-        fanned[index] += spacing * math.sqrt(below) * np.array([math.cos(turn), math.sin(turn)])
-    return fanned
+    """Screen points, with those that would hide each other set around their common spot."""
+    piled = np.abs(points[:, None] - points).max(axis=2) < spacing / 8
+    size, place = piled.sum(axis=1), np.tril(piled, -1).sum(axis=1)
+    few = size <= 6  # A ring; more than that fill a disk, turning by the golden angle.
+    turn = np.where(few, math.tau * place / np.maximum(size, 1), 2.4 * place) + 1.25 * math.pi
+    reach = np.where(few, 0.5 / np.sin(math.pi / np.maximum(size, 2)), 0.5 * np.sqrt(place))
+    offsets = (spacing * reach * (size > 1))[:, None] * np.c_[np.cos(turn), np.sin(turn)]
+    return np.asarray(points + offsets)

@@ -46,7 +46,7 @@ class Look:
     view: str = "segments"
     """original, segments, overlay, outlines, layers, silhouette or wrong."""
     false_colors: bool = False
-    opacity: float = 0.5
+    opacity: float = 0.4
     hidden: frozenset[int] = frozenset()
     selected: frozenset[int] = frozenset()
 

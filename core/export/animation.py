@@ -116,7 +116,7 @@ class _Pane:
         for k in range(self._reel.run.k):
             draw.line(trails[:, k].ravel().tolist(), tuple(FALSE_COLORS[k]), 2 * _SMOOTH, "curve")
         font = _font(math.floor(radius * 1.15))
-        for k, center in enumerate(fanned_out(trails[-1], radius).tolist()):
+        for k, center in enumerate(fanned_out(trails[-1], 2 * radius).tolist()):
             color, empty = tuple(FALSE_COLORS[k]), not moment.frame.counts[k]
             draw.circle(center, radius, _PLOT if empty else color, color if empty else _PAPER, 3)
             draw.text(center, str(k + 1), color if empty else _PAPER, font, "mm")

@@ -10,7 +10,7 @@ from gui.canvas.tools import HINTS, Tools
 from gui.display import Display
 from gui.document import Document
 from gui.transport import Transport
-from gui.widgets import column, label, plain_tip, q_icon, row, set_role
+from gui.widgets import column, having, label, plain_tip, q_icon, row, set_role
 from gui.workspace import Workspace
 
 _PLACING = (
@@ -34,9 +34,11 @@ class ViewBar(QWidget):
         for view in views:
             self.buttons[view.data()] = button = QToolButton()
             button.setDefaultAction(view)
-        self.false_colors = QCheckBox("False colors", toolTip="Contrasting colors, not the means")
+        self.false_colors = having(
+            QCheckBox("False colors"), toolTip="Contrasting colors, not the means"
+        )
         self.false_colors.toggled.connect(lambda on: display.set(false_colors=on))
-        self.opacity = QSlider(Qt.Orientation.Horizontal, maximum=100, toolTip="Opacity")
+        self.opacity = having(QSlider(Qt.Orientation.Horizontal), maximum=100, toolTip="Opacity")
         self.opacity.setFixedWidth(100)
         self.opacity.valueChanged.connect(lambda value: display.set(opacity=value / 100))
         self.setLayout(

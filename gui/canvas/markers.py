@@ -65,7 +65,7 @@ def draw_markers(painter: QPainter, markers: Markers, trails: Floats) -> Floats:
         painter.setPen(QPen(q_color(FALSE_COLORS[index]), 1.8 if k <= 16 else 0))
         painter.drawPolyline(line)
         painter.drawEllipse(line.first(), 1.5, 1.5)
-    centers = fanned_out(trails[-1], 1.3 * RADIUS)
+    centers = fanned_out(trails[-1], 2 * RADIUS)
     for index in shown:
         center = QPointF(*centers[index])
         if index in markers.selected:

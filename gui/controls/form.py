@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from gui.document import Document
 from gui.icons import icon
-from gui.widgets import choice, column
+from gui.widgets import choice, column, having
 
 
 class Form(QWidget):
@@ -72,8 +72,18 @@ class Form(QWidget):
         box.valueChanged.connect(write)
         self._add(title, box, show)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Scrolling the dock must not change whichever setting passes under the cursor."""
+        passing = isinstance(watched, QWidget) and not watched.hasFocus()
+        if passing and event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return False
+
     def _add(self, title: str, widget: QWidget, read: Callable[[], None]) -> None:
         self.rows.addRow(title, widget)
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        widget.installEventFilter(self)
         self._readers.append((widget, read))
 
     def _writer(self, name: str) -> Callable[[Any], None]:
@@ -85,7 +95,7 @@ class Section(QWidget):
 
     def __init__(self, title: str, form: QWidget) -> None:
         super().__init__()
-        self.heading = QToolButton(text=title, checkable=True, icon=icon("closed"))
+        self.heading = having(QToolButton(), text=title, checkable=True, icon=icon("closed"))
         self.heading.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.heading.setToolTip(f"Show or hide the {title.lower()} controls")
         self.heading.setProperty("heading", True)

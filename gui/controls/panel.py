@@ -13,7 +13,8 @@ from gui.workspace import Workspace
 
 class ControlPanel(QScrollArea):
     def __init__(self, workspace: Workspace, actions: Actions, tools: Tools) -> None:
-        super().__init__(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.main = MainForm(workspace, actions)
         self.noise = NoiseForm(workspace, actions)
         self.exclude = ExcludeForm(workspace, tools)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSlider, QSpinBox
 
 from core.clustering.spaces import SPACES
@@ -22,7 +23,7 @@ from core.settings import (
 from gui.actions import Actions
 from gui.canvas.tools import Tools
 from gui.controls.form import Form
-from gui.widgets import action_button, button, choice, label, row
+from gui.widgets import action_button, button, choice, having, label, row
 from gui.workspace import Workspace
 
 NOISE_TITLES = {"speckle": "Speckle", "gaussian": "Gaussian", "salt-pepper": "Salt and pepper"}
@@ -39,7 +40,7 @@ class MainForm(Form):
             lambda plane: document.edit(document.project.with_source(document.index, plane=plane))
         )
         self.rows.addRow("Plane", self.plane)
-        self.k = QSpinBox(minimum=1, maximum=MAX_K, toolTip="K, the number of clusters")
+        self.k = having(QSpinBox(), minimum=1, maximum=MAX_K, toolTip="K, the number of clusters")
         self.add_number("Clusters", self.k, "k", self._set_k)
         self.algorithm = self.add_choice(
             "Algorithm",
@@ -92,7 +93,7 @@ class NoiseForm(Form):
         self._judge, self._display = workspace.judge, workspace.display
         self.kind = choice({"": "None", **NOISE_TITLES}, "Noise to add. The file is never altered.")
         self.kind.currentIndexChanged.connect(self._set_kind)
-        self.amount = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=_NOISE_STEPS)
+        self.amount = having(QSlider(Qt.Orientation.Horizontal), minimum=1, maximum=_NOISE_STEPS)
         self.amount.setToolTip("The variance or, for salt and pepper, the share of values")
         self.amount.valueChanged.connect(self._set_amount)
         self._value = label()
@@ -185,7 +186,7 @@ class _ShortNumberBox(QDoubleSpinBox):
         )
         return text.rstrip("0").rstrip(self.locale().decimalPoint())
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         """Either decimal mark will do: no one groups the digits of these numbers."""
         mark = self.locale().decimalPoint()
         return super().validate(text.replace(",", mark).replace(".", mark), position)
@@ -205,8 +206,8 @@ class MeasureForm(Form):
         )
         self.scale = _tool_button(tools, "scale", "Measure a scale bar", "Draw a line along it")
         self.rows.addRow(self.scale)
-        self.specks = QSpinBox(
-            maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep"
+        self.specks = having(
+            QSpinBox(), maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep"
         )
         self.specks.setToolTip("Absorb patches smaller than this into their surroundings")
         self.add_number(

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from gui.canvas.canvas import Canvas
 from gui.jobs import Job, JobQueue
-from gui.widgets import button, last_folder, pick_folder, row
+from gui.widgets import button, having, last_folder, pick_folder, row
 from gui.workspace import Workspace
 
 
@@ -55,7 +55,7 @@ class FolderField(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__()
         self._title = title
-        self.text = QLineEdit(toolTip=title, accessibleName=title)
+        self.text = having(QLineEdit(), toolTip=title, accessibleName=title)
         self.text.textChanged.connect(self.changed)
         self.setLayout(row(self.text, button("Choose…", title, self._choose)))
 

@@ -19,7 +19,7 @@ from gui.dialogs.base import FolderField, WorkDialog
 from gui.jobs import Job
 from gui.tables import TextTable, copy_rows
 from gui.theme import theme
-from gui.widgets import ask, button, choice, column, holding, label, q_color, row
+from gui.widgets import ask, button, choice, column, having, holding, label, q_color, row
 from gui.workspace import Workspace
 
 _UNANSWERED, _NONE = "unanswered", "none"
@@ -42,9 +42,13 @@ class BatchDialog(WorkDialog):
         self.out = FolderField("The folder to write areas.csv into")
         self.background = choice({}, "It is left out of the foreground, and sets the lighting")
         self.background.activated.connect(self._choose_background)
-        self.balance = QCheckBox("Balance each image's lighting to the background", checked=True)
+        self.balance = having(
+            QCheckBox("Balance each image's lighting to the background"), checked=True
+        )
         self.balance.setToolTip("Scale each image so that its background matches the project's")
-        self.check_images = QCheckBox("Write labels and an overlay for each image", checked=True)
+        self.check_images = having(
+            QCheckBox("Write labels and an overlay for each image"), checked=True
+        )
         self.check_images.setToolTip("Without them, the table alone is written much sooner")
         self.start = button("Measure", "Start, or cancel", self._start_or_cancel, primary=True)
         self.start.setMinimumWidth(100)
@@ -216,19 +220,17 @@ class BatchDialog(WorkDialog):
             f"{outcome.name}: {outcome.error or '; '.join(outcome.flags)}".rstrip(": ")
         )
         self.canvas.clear()
+        self.workspace.workers.interactive.drop((id(self), "inspect"))
 
-        def work() -> Picture | None:
-            return (
-                None if outcome.error else _picture(batch.frozen, outcome.path, batch.balance, look)
+        if not outcome.error:
+            inputs = batch.frozen, outcome.path, batch.balance, look
+            job = Job(
+                "inspect",
+                f"Opening {outcome.name}",
+                lambda: _picture(*inputs),
+                self.canvas.show_picture,
             )
-
-        job = Job(
-            "inspect",
-            f"Opening {outcome.name}",
-            work,
-            lambda one: one and self.canvas.show_picture(one),
-        )
-        self.submit(self.workspace.workers.interactive, job)
+            self.submit(self.workspace.workers.interactive, job)
 
     def _change_view(self) -> None:
         if picture := self.canvas.picture:

@@ -16,7 +16,7 @@ from core.export.layers import all_layers
 from gui.dialogs.base import FolderField, WorkDialog
 from gui.files import Files
 from gui.jobs import Job
-from gui.widgets import ask, button, column, label, last_folder, q_icon, row
+from gui.widgets import ask, button, column, having, label, last_folder, q_icon, row
 from gui.workspace import Workspace
 
 _PRESELECTED = ["layers", "ora"]
@@ -34,10 +34,12 @@ class ExportDialog(WorkDialog):
             box.setChecked(name in chosen)  # type: ignore[operator]
             box.setToolTip(", ".join(KINDS[name].targets))
             box.toggled.connect(self._list_files)
-        self.false_colors = QCheckBox("False colors", checked=workspace.display.look.false_colors)
+        self.false_colors = having(
+            QCheckBox("False colors"), checked=workspace.display.look.false_colors
+        )
         self.false_colors.setToolTip("In the segmented picture and the animation")
         self.false_colors.toggled.connect(self._prepare)
-        self.files = QListWidget(accessibleName="Files that will be written")
+        self.files = having(QListWidget(), accessibleName="Files that will be written")
         self.files.setViewMode(QListWidget.ViewMode.IconMode)
         self.files.setMovement(QListWidget.Movement.Static)
         self.files.setResizeMode(QListWidget.ResizeMode.Adjust)

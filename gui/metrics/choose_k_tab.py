@@ -18,7 +18,7 @@ from core.segmentation import segment
 from core.settings import MAX_K, Settings
 from gui.jobs import Job
 from gui.metrics.plots import SERIES_COLORS, Plot, dots, line_pen
-from gui.widgets import button, column, label, q_icon, row
+from gui.widgets import button, column, having, label, q_icon, row
 from gui.workspace import Workspace
 
 
@@ -52,20 +52,26 @@ class ChooseKTab(QWidget):
         self._workspace, self._document = workspace, workspace.document
         self.candidates: list[Candidate] = []
         self._swept: tuple[object, ...] = ()
-        self.low = QSpinBox(minimum=1, maximum=MAX_K, value=2, toolTip="The lowest K to try")
-        self.high = QSpinBox(minimum=1, maximum=MAX_K, value=8, toolTip="The highest K to try")
+        self.low = having(
+            QSpinBox(), minimum=1, maximum=MAX_K, value=2, toolTip="The lowest K to try"
+        )
+        self.high = having(
+            QSpinBox(), minimum=1, maximum=MAX_K, value=8, toolTip="The highest K to try"
+        )
         self.start = button("Sweep", "Segment at each K, and judge each result", self.sweep)
         self.plot = Plot("Choosing K")
-        self._silhouettes = self.plot.add_panel("K", "Mean silhouette", whole=True)
+        self._silhouettes = self.plot.add_panel("K", "Silhouette", whole=True)
         self._errors = self.plot.add_panel("K", "Error", whole=True)
         self.plot.scene().sigMouseClicked.connect(self._click_plot)
-        self.strip = QListWidget(toolTip="Click one to use its K. ★ marks a silhouette peak.")
+        self.strip = having(
+            QListWidget(), toolTip="Click one to use its K. ★ marks a silhouette peak."
+        )
         self.strip.setViewMode(QListWidget.ViewMode.IconMode)
         self.strip.setMovement(QListWidget.Movement.Static)
         self.strip.setWrapping(False)
-        self.strip.setIconSize(QSize(64, 44))
-        self.strip.setGridSize(QSize(70, 66))
-        self.strip.setFixedHeight(84)
+        self.strip.setIconSize(QSize(48, 40))
+        self.strip.setGridSize(QSize(52, 60))
+        self.strip.setFixedHeight(78)
         self.strip.hide()
         self.strip.currentRowChanged.connect(self._adopt)
         self.strip.clicked.connect(lambda index: self._adopt(index.row()))
@@ -125,12 +131,11 @@ class ChooseKTab(QWidget):
             panel.clear()
         self.strip.setVisible(bool(ks))
         for index, k in enumerate(ks):
-            self.strip.item(index).setText(f"K = {k}" + " ★" * (index in best))
+            self.strip.item(index).setText(f"K={k}" + "★" * (index in best))
         if not ks:
             return
         blue, orange = SERIES_COLORS[3], SERIES_COLORS[1]
-        name = "Euclidean" if self._distance == "euclidean" else "squared"
-        self._silhouettes.setLabel("left", f"Silhouette ({name})")
+        self._silhouettes.setLabel("bottom", f"K ({DISTANCES[self._distance].split()[0]} distance)")
         known = [(k, mean) for k, mean in zip(ks, means, strict=True) if mean is not None]
         if known:
             self._silhouettes.plot(

@@ -138,7 +138,8 @@ class ClassModel(QAbstractTableModel):
 
 class ClassTable(QTableView):
     def __init__(self, workspace: Workspace, actions: list[QAction]) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._display = workspace.display
         self._model = ClassModel(workspace)
         self.setModel(self._model)
@@ -178,11 +179,7 @@ class ClassTable(QTableView):
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text) + 14)
 
     def _selected_rows(self) -> frozenset[int]:
-        return frozenset(
-            row
-            for part in self.selectionModel().selection()
-            for row in range(part.top(), part.bottom() + 1)
-        )
+        return frozenset(index.row() for index in self.selectionModel().selectedRows())
 
     def _share_selection(self) -> None:
         self._display.set(selected=self._selected_rows())

@@ -29,17 +29,21 @@ class ErrorPlot(Plot):
     ) -> None:
         """`variances` makes runs in different spaces comparable."""
         panel, swaps = self._panel, []
+        longest = max([1, *(run.iterations for run in runs.values())])
         panel.clear()
+        panel.legend.setColumnCount(len(runs) + 1)
         panel.setLabel("left", "Error, % of variance" if variances else "Error")
         for index, (title, run) in enumerate(runs.items()):
             errors = np.array([frame.error for frame in run.frames])
             errors = errors * 100 / max(variances[title], 1e-12) if variances else errors
             errors = np.maximum(errors, max(errors.max() * 1e-6, 1e-9))  # The axis has no zero.
             color = SERIES_COLORS[index if len(runs) > 1 else 3]
-            name = title if len(runs) > 1 else None
-            panel.plot(
-                errors, pen=line_pen(color), name=name, **dots(color, 5) if len(errors) < 3 else {}
-            )
+            # Later curves are thinner, so that one which follows another does not hide it.
+            pen = line_pen(color, 1.5 + 1.0 * (len(runs) - 1 - index) if len(runs) > 1 else 2)
+            panel.plot(errors, pen=pen, name=title or None)
+            rest = [run.iterations, longest], [errors[-1]] * 2
+            panel.plot(*rest, pen=dashed_pen(color) if len(runs) > 1 else None)
+            panel.plot([run.iterations], errors[-1:], pen=None, **dots(color))
             swaps += [(i, errors[i]) for i, frame in enumerate(run.frames) if frame.step == "swap"]
         if swaps:
             panel.plot(
@@ -47,7 +51,7 @@ class ErrorPlot(Plot):
             )
         if runs:
             panel.addItem(self.cursor_line, ignoreBounds=True)
-            panel.setXRange(0, max(1, *(run.iterations for run in runs.values())), padding=0.03)
+            panel.setXRange(0, longest, padding=0.03)
         self._follow()
 
     def _follow(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QImage, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QMenu, QMessageBox
 
@@ -28,7 +28,10 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     whole = False
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        rough = abs(high - low) / max(size / (50 if self.orientation == "bottom" else 28), 2)
+        label_width = 15 if self.whole and high < 12 else 40
+        rough = abs(high - low) / max(
+            size / (label_width if self.orientation == "bottom" else 24), 2
+        )
         if not rough:
             return []
         unit = 10 ** math.floor(math.log10(rough))
@@ -74,6 +77,7 @@ class Plot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             axis.setStyle(tickFont=self.small_font, hideOverlappingLabels=False)
             axis.label.setFont(self.small_font)
             axis.enableAutoSIPrefix(False)
+        axes["bottom"].setHeight(2 * QFontMetrics(self.small_font).height() + 8)
         panel.setLabels(bottom=across, left=up)
         self.panels.append(panel)
         self._restyle()
@@ -145,15 +149,15 @@ def line_pen(color: str | QColor, width: float = 2) -> Any:
     return pg.mkPen(color, width=width)
 
 
-def dashed_pen() -> Any:
-    return pg.mkPen("#8a93a3", style=Qt.PenStyle.DashLine)
+def dashed_pen(color: str = "#8a93a3") -> Any:
+    return pg.mkPen(color, style=Qt.PenStyle.DashLine)
 
 
 def dots(color: str | QColor, size: float = 7, symbol: str = "o") -> dict[str, Any]:
     return {"symbol": symbol, "symbolSize": size, "symbolBrush": color, "symbolPen": None}
 
 
-def add_legend(plot: Plot, panel: Any, offset: tuple[int, int], columns: int = 1) -> None:
+def add_legend(plot: Plot, panel: Any, offset: tuple[int, int]) -> None:
     size = f"{plot.small_font.pointSizeF()}pt"
     style = {"labelTextColor": "#808999", "labelTextSize": size, "verticalSpacing": -8}
-    panel.addLegend(offset=offset, colCount=columns, **style)
+    panel.addLegend(offset=offset, **style)

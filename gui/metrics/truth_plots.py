@@ -27,7 +27,11 @@ class ConfusionPlot(Plot):
         panel.clear()
         heat = np.sqrt(counts / max(counts.max(), 1))
         cells = np.empty((*counts.shape, 4), np.uint8)
-        cells[:], cells[..., 3] = theme().accent.getRgb(), 12 + 243 * heat
+        accent = theme().accent
+        cells[..., :3], cells[..., 3] = (
+            (accent.red(), accent.green(), accent.blue()),
+            12 + 243 * heat,
+        )
         panel.addItem(pg.ImageItem(cells, autoLevels=False))
         if max(counts.shape) <= _MOST_CELLS_ACROSS:
             for (row, column), count in np.ndenumerate(counts):

@@ -14,7 +14,7 @@ from core.images.truth import Truth
 from core.settings import ALGORITHMS, Settings
 from gui.metrics.truth_plots import ConfusionPlot, PrecisionRecallPlot
 from gui.tables import TextTable
-from gui.widgets import action_button, button, choice, column, holding, label, row
+from gui.widgets import action_button, button, choice, column, having, holding, label, row
 from gui.workspace import Workspace
 
 _PAGES = {
@@ -41,7 +41,9 @@ class TruthTab(QWidget):
         self.page.setMinimumContentsLength(11)
         self.which = choice({}, "Which of the image's segmentations")
         self.which.activated.connect(lambda index: self._judge.choose(truth_index=index))
-        self.percent = QCheckBox("%", checked=True, toolTip="Percent of the pixels, or counts")
+        self.percent = having(
+            QCheckBox("%"), checked=True, toolTip="Percent of the pixels, or counts"
+        )
         self.keep = button("Keep", "Keep this run's point, to compare with later runs", self._keep)
         self.accuracy = label(role="heading")
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
