@@ -1,0 +1,52 @@
+"""How much of the clean image's segmentation each filter brings back."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.evaluation.experiments import agreement
+from core.images.noise import Noise
+from core.preparation import Prepared
+from core.project import Project
+from core.segmentation import segment_image
+from core.settings import Settings
+from tests.benchmarks.common import bsds_images, print_header, print_row
+
+BASE = Settings(3)
+FILTERS = ("off", "median", "gaussian", "auto")
+NOISES = (
+    Noise("speckle", 0.06),
+    Noise("speckle", 0.3),
+    Noise("gaussian", 0.01),
+    Noise("salt-pepper", 0.05),
+    Noise("salt-pepper", 0.3),
+)
+
+
+def prepared(image, noise, method):
+    return Prepared.of(image, Project(settings=replace(BASE, noise=noise, denoise=method))).filtered
+
+
+def main():
+    images = list(bsds_images())
+    clean = [segment_image(image, BASE).labels for image in images]
+    print_header("Noise", *(f"`{method}`" for method in FILTERS), "`auto`, worst photograph")
+    for noise in (None, *NOISES):
+        agreements = {}
+        for method in FILTERS:
+            found = (segment_image(prepared(image, noise, method), BASE) for image in images)
+            agreements[method] = [
+                agreement(one.labels, labels, BASE.k)
+                for one, labels in zip(found, clean, strict=True)
+            ]
+        cells = *map(np.mean, agreements.values()), min(agreements["auto"])
+        name = f"`{noise.kind}` {noise.amount}" if noise else "None"
+        print_row(name, *(f"{cell:.3f}" for cell in cells))
+    altered = sum(
+        not np.array_equal(prepared(image, None, "auto").pixels, image.pixels) for image in images
+    )
+    print(f"\n`auto` alters {altered} of {len(images)} clean photographs.")
+
+
+if __name__ == "__main__":
+    main()
