@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from core.arrays import UNCLASSIFIED, Array, Bytes, Floats, read_only
 from core.images.image import Image
+from core.lazy import lazy
 from core.lookup import count_labels
 from core.measure.classes import ColorClass, class_of_cluster
 from core.measure.specks import absorb_specks
@@ -51,7 +51,7 @@ class Labeling:
         cleaned = absorb_specks(paint(), min_speck)
         return cls(image, classes, colors, count_labels(cleaned), lambda: cleaned)
 
-    @cached_property
+    @lazy
     def labels(self) -> Bytes:
         """(height, width): each pixel's class, UNCLASSIFIED or EXCLUDED."""
         return read_only(self.paint())
@@ -89,5 +89,5 @@ def class_sums(classes: Sequence[ColorClass], per_cluster: Array) -> Array:
 def class_colors(classes: Sequence[ColorClass], colors: Floats, pixels: Array) -> Floats:
     """The mean of each class's cluster colors, by their pixels."""
     weights = pixels + 1e-9  # A class without pixels still has a color.
-    sums = [class_sums(classes, weights * channel) for channel in colors.T]
-    return np.asarray(np.stack(sums, axis=1) / class_sums(classes, weights)[:, None])
+    shares = weights / class_sums(classes, weights)[class_of_cluster(classes)]
+    return np.stack([class_sums(classes, shares * channel) for channel in colors.T], axis=1)

@@ -1,7 +1,6 @@
 """From a scene to its clusters and their full-size label map."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from core.clustering.scene import Scene
 from core.clustering.spaces import SPACES, from_rgb
 from core.clustering.starts import make_start
 from core.images.image import Image
+from core.lazy import lazy
 from core.lookup import relabel
 from core.settings import BY_HAND, Settings
 
@@ -37,12 +37,12 @@ class Segmentation:
             colors[pixels == 0] = scene.space.rgb(prototypes[pixels == 0])
         return cls(scene, settings, run, labels, pixels, colors)
 
-    @cached_property
+    @lazy
     def labels(self) -> Bytes:
         """(height, width): each pixel's cluster, or EXCLUDED."""
         return read_only(self.scene.colors.paint(self.sample_labels))
 
-    @cached_property
+    @lazy
     def prototype_rgb(self) -> Floats:
         return self.scene.space.rgb(self.run.last.prototypes)
 

@@ -130,8 +130,9 @@ class Files(QObject):
             self._write(path, then)
 
     def _start(self, work: Callable[[], object], done: Callable[..., None]) -> None:
-        job = Job("open", "Opening", work, done)
-        self.if_work_is_safe(lambda: self._workspace.workers.interactive.submit(job))
+        # In the drawing lane, so that it need not wait for the run that it is about to replace.
+        job = Job("open", "", work, done)
+        self.if_work_is_safe(lambda: self._workspace.workers.drawing.submit(job))
 
     def _open_images(self, images: Sequence[Path], given: Sequence[Path]) -> None:
         """The settings carry over, except those that were about the last image."""

@@ -47,10 +47,10 @@ class Judge(QObject):
         document.resultChanged.connect(self._judge)
         display.lookChanged.connect(self._make_map)
 
-    @property
-    def map(self) -> Bytes | None:
+    def map_of(self, result: Result | None) -> Bytes | None:
         """For the current view, once it is ready."""
-        return self.verdict.map if self.verdict.map_key == self._map_key else None
+        ready = result is self._judged and self.verdict.map_key == self._map_key
+        return self.verdict.map if ready else None
 
     def choose(self, distance: str | None = None, truth_index: int | None = None) -> None:
         self.distance = distance or self.distance

@@ -1,8 +1,10 @@
 """The main window: layout and wiring."""
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
     QDockWidget,
     QMainWindow,
     QMessageBox,
@@ -104,8 +106,9 @@ class MainWindow(QMainWindow):
         """Back out of the innermost thing."""
         if self.tools.tool:
             self.tools.choose()
-        elif self.workspace.workers.visible_jobs():
+        elif jobs := self.workspace.workers.visible_jobs():
             self.workspace.workers.cancel()
+            self.workspace.display.tell(f"Canceled: {jobs[0].title}.")
         elif self.comparing:
             self.toggle_compare()
         else:
@@ -145,6 +148,14 @@ class MainWindow(QMainWindow):
         from gui.dialogs.noise import NoiseDialog
 
         NoiseDialog(self, self.workspace).show()
+
+    def event(self, event: QEvent) -> bool:
+        """Space plays, unless it is meant for a control that the keyboard has reached."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            takes_space = isinstance(self.focusWidget(), QAbstractButton | QAbstractItemView)
+            event.setAccepted(takes_space and event.key() == Qt.Key.Key_Space)
+            return True
+        return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         workers = self.workspace.workers

@@ -91,6 +91,7 @@ def plain_tip(text: str) -> str:
 
 def button(text: str, tip: str, run: Callable[[], object], primary: bool = False) -> QPushButton:
     made = having(QPushButton(text), toolTip=tip, autoDefault=False)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, Space still plays and pauses.
     made.setProperty("primary", primary)
     made.clicked.connect(lambda: run())
     return made

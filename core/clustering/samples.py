@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from core.arrays import Array, Floats, aligned_rows
 from core.clustering.cells import cell_means
 from core.clustering.kernels import sweep
+from core.lazy import lazy
 
 SUMMARY_SIZE = 4000
 _FEWEST_CELLS = 1000
@@ -29,22 +29,22 @@ class Samples:
     def __len__(self) -> int:
         return int(self.features.shape[1])
 
-    @cached_property
+    @lazy
     def weights(self) -> Array:
         """The counts, with ONCE_EACH spelled out."""
         return self.counts if len(self.counts) else np.broadcast_to(np.uint32(1), len(self))
 
-    @cached_property
+    @lazy
     def pixels(self) -> int:
         return int(self.counts.sum(dtype=np.int64)) or len(self)
 
-    @cached_property
+    @lazy
     def mean(self) -> Floats:
         origin = self.points(np.array([0]))
         *offset, pixels, _, _ = sweep(self.features, self.counts, origin)[0]
         return np.asarray(origin[0] + np.divide(offset, pixels))
 
-    @cached_property
+    @lazy
     def sigma(self) -> float:
         """The root of the total variance."""
         return math.sqrt(sweep(self.features, self.counts, self.mean[None])[0, -1] / self.pixels)
@@ -59,7 +59,7 @@ class Samples:
             return pixels
         return np.searchsorted(np.cumsum(self.counts, dtype=np.int64), pixels, side="right")
 
-    @cached_property
+    @lazy
     def summary(self) -> "Samples":
         """At most SUMMARY_SIZE means of grid cells. A rare color keeps a cell of its own."""
         if len(self) <= SUMMARY_SIZE:

@@ -13,7 +13,7 @@ from core.parallel import map_chunks
 
 _RGB, _LAB, _LUV, _HSV = range(4)
 _BLOCK = 1024
-_WHITE_X, _WHITE_Z = 0.95047, 1.08883
+_WHITE_X, _WHITE_Z = 0.950456, 1.088754  # D65 as the sRGB matrix has it, so that gray is neutral.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Seeing just the part of an image that a screen shows, at the screen's resolution."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from core.clustering.features import FeatureSpace
 from core.clustering.kernels import nearest_labels
 from core.images.image import Image
 from core.jit import kernel
+from core.lazy import lazy
 from core.parallel import map_chunks
 
 
@@ -50,7 +50,7 @@ class Glimpse:
     def crop(self, full_size: Array) -> Array:
         return full_size.take(self._rows, axis=0).take(self._columns, axis=1)
 
-    @cached_property
+    @lazy
     def photo(self) -> Bytes:
         """(height, width, 4) RGBA. Each point is the mean of four, which smooths it."""
         image, viewport = self.image, self.viewport
@@ -67,7 +67,7 @@ class Glimpse:
             photo[..., 3] = self.crop(image.alpha) // (image.white // 255)
         return photo
 
-    @cached_property
+    @lazy
     def blank_labels(self) -> Bytes:
         """0, or EXCLUDED."""
         if self.image.included is None:

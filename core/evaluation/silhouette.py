@@ -1,7 +1,6 @@
 """The silhouette: how much nearer a pixel is to its own cluster than to the next."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from core.clustering.samples import Samples
 from core.clustering.starts import draw
 from core.evaluation import silhouette_kernels as kernels
 from core.labeling import Labeling
+from core.lazy import lazy
 from core.lookup import relabel
 from core.measure.classes import class_of_cluster
 from core.parallel import map_chunks
@@ -66,11 +66,11 @@ class Silhouette:
     def values(self, distance: str) -> Values:
         return self.squared if distance == "squared" else self.euclidean
 
-    @cached_property
+    @lazy
     def squared(self) -> Values:
         return self._score_all(_NO_OTHERS)
 
-    @cached_property
+    @lazy
     def euclidean(self) -> Values:
         large = self._samples.pixels > _LARGE_PIXELS
         if len(self._samples) > (_MOST_EXACT_IF_LARGE if large else _MOST_EXACT):

@@ -14,6 +14,7 @@ from core.settings import BY_HAND, Placement
 from gui.canvas.markers import Markers
 from gui.canvas.pane import Pane
 from gui.canvas.renderer import Picture
+from gui.document import Result
 from gui.workspace import Workspace
 
 
@@ -21,6 +22,8 @@ class MainPane(Pane):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.workers, workspace.display, workspace.playback, panels=2)
         self._workspace, self._document = workspace, workspace.document
+        # Its own reference, since it can be asked to draw before it hears of a new result.
+        self._result: Result | None = None
         self._held: tuple[int, Placement] | None = None
         self._document.opened.connect(self._reset_view)
         self._document.resultChanged.connect(self._show_result)
@@ -54,23 +57,24 @@ class MainPane(Pane):
 
     def picture(self, moment: Moment | None) -> Picture:
         assert self.image
-        result, look, judge = self._document.result, self.display.look, self._workspace.judge
+        result, look, judge = self._result, self.display.look, self._workspace.judge
+        values = judge.map_of(result)
         labeling = result.analysis.labeling if result else None
         at_end = moment is None or moment.index == self.playback.length
-        if result and look.view == "truth" and judge.map is not None:
+        if result and look.view == "truth" and values is not None:
             truth = result.truths[judge.truth_index]
-            picture = Picture.of_map(self.image, Look(), judge.map)
+            picture = Picture.of_map(self.image, Look(), values)
             colors, names = truth.colors[:UNCLASSIFIED], truth.names[:UNCLASSIFIED]
             return replace(picture, colors=colors, names=names)
-        if at_end and judge.map is not None:
-            return Picture.of_map(self.image, look, judge.map)
+        if at_end and values is not None:
+            return Picture.of_map(self.image, look, values)
         if at_end and labeling:
             return Picture.of_labeling(self.image, self.plain_look(), labeling)
         return super().picture(moment)
 
     def canvas_markers(self, markers: Markers) -> Markers | None:
         """Without position features, they stay where they were placed."""
-        result = self._document.result
+        result = self._result
         settings = result.analysis.project.settings if result else None
         if not settings or settings.position or settings.start != BY_HAND:
             return super().canvas_markers(markers)
@@ -81,12 +85,12 @@ class MainPane(Pane):
         return replace(markers, trails=np.array([spots]))
 
     def _reset_view(self) -> None:
-        self.canvas.clear()
+        self.clear()
         self.canvas.camera.fit()
 
     def _show_result(self) -> None:
-        self._held = None
-        if not (result := self._document.result):
+        self._held, self._result = None, self._document.result
+        if not (result := self._result):
             return
         analysis, is_new = result.analysis, result.reel is not self.reel
         classes = analysis.labeling.classes if analysis.labeling else ()
@@ -105,7 +109,7 @@ class MainPane(Pane):
             if label != EXCLUDED:
                 image = self.cloud.scene.image
                 self._workspace.prototypes.add(pixel_placement(image, pixel.x(), pixel.y()))
-        elif labeling := self._document.result and self._document.result.analysis.labeling:
+        elif labeling := self._result and self._result.analysis.labeling:
             if self.playback.time == self.playback.length or label is None:
                 label = int(labeling.labels[pixel.y(), pixel.x()])
             clicked = frozenset([label] if label < len(self.classes) else [])

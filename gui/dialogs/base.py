@@ -25,6 +25,8 @@ class WorkDialog(QDialog):
         self.setWindowFlag(Qt.WindowType.WindowMaximizeButtonHint)
 
     def submit(self, queue: JobQueue, job: Job) -> None:
+        if self._closed:
+            return
         ended: Callable[[], None] = job.ended
 
         def forget() -> None:

@@ -77,7 +77,7 @@ class ExportDialog(WorkDialog):
 
     def _prepare(self) -> None:
         self._bundle, result = None, self._document.current
-        if result and result.analysis.labeling and self.result() == 0:
+        if result and result.analysis.labeling:
             self._bundle = bundle = Bundle.of(result.analysis, self.false_colors.isChecked())
             job = Job("previews", "", lambda: _previews(bundle), self._list_files)
             self.submit(self.workspace.workers.drawing, job)

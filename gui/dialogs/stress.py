@@ -48,6 +48,7 @@ class StressDialog(WorkDialog):
         self.playback = Playback(self)
         self.run_column = RunColumn(workspace, self.playback)
         self.run_column.title.setText("Running…")
+        self.run_column.pane.plot.hide()
         playing = playback_actions(self, lambda: self.playback)
         self.addActions(list(playing.values()))
         middle = row(
@@ -85,6 +86,7 @@ class StressDialog(WorkDialog):
             )
             self.run_column.title.setText(f"{ALGORITHMS[settings.algorithm]} · {origin}")
             self.run_column.pane.load(self._result.analysis.stage.prepared.noisy, reel.cloud, reel)
+            self.run_column.pane.plot.show()
             self.playback.reset(trial.run.iterations)
             self.playback.replay()
 

@@ -1,9 +1,13 @@
 """What the benchmarks share. Run each alone, as `python -m tests.benchmarks.NAME`."""
 
 import time
+from pathlib import Path
 
 import numpy as np
+import PIL.Image
+import skimage.data
 
+from core.images.noise import Noise, add_noise
 from core.images.reading import read_image
 from tests.shared_data import DATA
 
@@ -44,3 +48,13 @@ def print_header(*cells):
     print()
     print_row(*cells)
     print("|---" * len(cells) + "|", flush=True)
+
+
+def unseen_jpeg(folder, width, height):
+    """A photograph that nothing was tuned on, enlarged, with a camera's grain."""
+    path = folder / f"motorcycle-{width}.jpg"
+    if not path.exists():
+        source = PIL.Image.open(Path(skimage.data.__file__).with_name("motorcycle_left.png"))
+        pixels = np.asarray(source.convert("RGB").resize((width, height), PIL.Image.BICUBIC))
+        PIL.Image.fromarray(add_noise(pixels, Noise("gaussian", 0.0002), 0)).save(path, quality=90)
+    return path

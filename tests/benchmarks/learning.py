@@ -1,0 +1,39 @@
+"""Learn classes from 10 blood-cell images at K = 32, and score them on their set's others."""
+
+import numpy as np
+
+from core.analysis import analyze
+from core.evaluation.scores import score
+from core.images.reading import read_image
+from core.images.truth import read_truth
+from core.measure.classifier import classify, freeze
+from core.measure.teaching import taught
+from core.project import Project, Source
+from core.settings import Settings
+from tests.benchmarks.common import print_header, print_row
+from tests.shared_data import DATA
+
+
+def accuracy(learning, others):
+    sources = tuple(Source(path, truth=(path.with_suffix(".png"),)) for path in learning)
+    analysis = analyze(Project(sources, Settings(32)))
+    frozen = freeze(analyze(taught(analysis), 0, analysis))
+    accuracies = []
+    for path in others:
+        labeling, _ = classify(frozen, image := read_image(path))
+        (truth,) = read_truth(path.with_suffix(".png"), image.height, image.width)
+        accuracies.append(score(labeling.labels, len(labeling.classes), truth).accuracy)
+    return float(np.mean(accuracies))
+
+
+def main():
+    print_header("Set", "Images", "First ten", "Ten random choices: mean", "Least")
+    for folder in sorted((DATA / "wbc").glob("Dataset*")):
+        paths, rng = sorted(folder.glob("*.bmp")), np.random.default_rng(0)
+        orders = [paths, *(rng.permutation(paths).tolist() for _ in range(10))]
+        first, *rest = (accuracy(order[:10], order[10:]) for order in orders)
+        print_row(folder.name, len(paths), first, float(np.mean(rest)), min(rest))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""Times through the real window, which needs a display. Sizes are given as WIDTHxHEIGHT."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QMimeData, QPoint, QPointF, QSettings, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog
+
+from core.images.reading import read_image
+from gui.app import configure
+from gui.display import VIEWS
+from gui.main_window import MainWindow
+from tests.benchmarks.common import best_time, print_header, print_row, unseen_jpeg
+from tests.pictures import save
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class Stopwatch:
+    """Times actions, and the longest that each keeps the event loop from turning."""
+
+    def __init__(self, window):
+        self.window, self.rows, self.holds = window, {}, {}
+        self._longest, self._last = 0, time.perf_counter()
+        self._pulse = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._pulse.timeout.connect(self._beat)
+        self._pulse.start()
+
+    def _beat(self):
+        now = time.perf_counter()
+        self._longest, self._last = max(self._longest, now - self._last), now
+
+    def wait(self, done=None):
+        done = done or (lambda: self.window.workspace.workers.idle)
+        QApplication.processEvents()
+        while not done():
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        QApplication.processEvents()  # Paints.
+
+    def time(self, title, act, done=None):
+        self.wait()
+        self._longest, began = 0, time.perf_counter()
+        self._last = began
+        act()
+        self.wait(done)
+        seconds = time.perf_counter() - began
+        self.wait()
+        self._beat()
+        self.rows[title] = max(self.rows.get(title, 0), 1e3 * seconds)
+        self.holds[title] = max(self.holds.get(title, 0), 1e3 * self._longest)
+        return seconds
+
+
+def drop(window, path):
+    mime, point, action = QMimeData(), QPointF(600, 300), Qt.DropAction.CopyAction
+    mime.setUrls([QUrl.fromLocalFile(str(path))])
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(window.windowHandle(), kind(point, action, mime, LEFT, PLAIN))
+
+
+def frames_per_second(watch, title, canvas, playback):
+    frames = []
+    canvas.rendered.connect(count := lambda: frames.append(canvas.rendering))
+    seconds = watch.time(title, playback.replay, lambda: not playback.moving)
+    canvas.rendered.disconnect(count)
+    watch.rows[title] = len(frames) / seconds
+
+
+def measure(path, folder):
+    window = MainWindow()
+    window.resize(1366, 738)
+    window.show()
+    window.warm_up()
+    watch, canvas, workspace = Stopwatch(window), window.pane.canvas, window.workspace
+    commands, playback = window.commands, workspace.playback
+    watch.wait()
+    QTest.qWait(1200)
+    watch.rows["Decoding the file, for comparison"] = 1e3 * best_time(lambda: read_image(path))
+    watch.time(
+        "From the drop to the result on screen",
+        lambda: drop(window, path),
+        lambda: canvas.rendering,
+    )
+    before = workspace.document.result
+    watch.time(
+        "Changing K",
+        lambda: window.controls.main.k.setValue(8),
+        lambda: workspace.document.result is not before and not workspace.workers.drawing.jobs,
+    )
+    frames_per_second(watch, "Playback, frames a second", canvas, playback)
+    for time_ in (1.5, 3, playback.length):
+        watch.time("Scrubbing", lambda: playback.seek(time_))  # noqa: B023
+    for factor in (4, 4, 1 / 16):
+        watch.time("Zooming", lambda: canvas.zoom_by(factor))  # noqa: B023
+    for view in [*list(VIEWS)[:5], "segments"]:
+        watch.time("Switching view, the slowest", lambda: workspace.display.set(view=view))  # noqa: B023
+    watch.time("Silhouette view", lambda: workspace.display.set(view="silhouette"))
+    workspace.display.set(view="segments")
+    mask = save(folder / "mask.png", workspace.document.result.analysis.labeling.labels * 30)
+    watch.time("Reading a mask and scoring", lambda: window.masks.use([mask]))
+    window.metrics.tabs.setCurrentWidget(window.metrics.choose_k)
+    watch.time("Sweeping K from 2 to 8", window.metrics.choose_k.sweep)
+    for title, command in (
+        ("Stress test", commands.stress),
+        ("Agreement under noise", commands.noise_plot),
+        ("Opening the export dialog", commands.export),
+    ):
+        watch.time(title, command.trigger, lambda: not (workspace.workers.visible_jobs()))
+        for dialog in window.findChildren(QDialog):
+            dialog.reject()
+    watch.time(
+        "Compare, until it plays", commands.compare.trigger, lambda: window.compare_page.reels
+    )
+    page = window.compare_page
+    frames_per_second(watch, "Compare, frames a second", page.columns[0].pane.canvas, page.playback)
+    watch.time("Leaving Compare", commands.compare.trigger)
+    plot = window.pane.plot
+    grab = QPointF(*plot.grip.centers[0][0]).toPoint()
+    QTest.mousePress(plot.viewport(), LEFT, PLAIN, grab)
+    for step in np.arange(8, 40, 8).tolist():
+        point = grab + QPoint(step, 0)
+        watch.time(
+            "Dragging a prototype, to its preview", lambda: QTest.mouseMove(plot.viewport(), point)
+        )  # noqa: B023
+    QTest.mouseRelease(plot.viewport(), LEFT, PLAIN, point)
+    watch.wait()
+    window.close()
+    return watch
+
+
+def main():
+    sizes = [tuple(map(int, size.split("x"))) for size in sys.argv[1:] or ("481x321", "6000x4000")]
+    application = QApplication([])
+    with tempfile.TemporaryDirectory() as name:
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, name)
+        configure(application)
+        watches = [measure(unseen_jpeg(Path(name), *size), Path(name)) for size in sizes]
+    print_header(
+        "In the window, ms",
+        *(f"{w * h / 1e6:.3g} MP" for w, h in sizes),
+        "GUI thread held, at most",
+    )
+    for title in watches[0].rows:
+        hold = max(watch.holds.get(title, 0) for watch in watches)
+        print_row(
+            title,
+            *(f"{watch.rows[title]:,.0f}" for watch in watches),
+            f"{hold:.0f}" if hold else "",
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+"""Thousands of seeded random actions, most of them taken while work is still going on."""
+
+import gc
+import random
+import threading
+
+import numpy as np
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint
+from PySide6.QtWidgets import QApplication, QDialog
+
+from core.analysis import Analysis, analyze
+from core.images.image import Image
+from gui.dialogs.export import ExportDialog
+from tests.pictures import RED, photograph, save, stripes
+from tests.test_gui.user import LEFT, RIGHT
+
+ROUNDS, ACTIONS = 100, 30
+
+
+def census(window):
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    objects = gc.get_objects()
+    heavy = sum(isinstance(one, Image | Analysis) for one in objects)
+    return heavy, len(window.findChildren(QObject)), len(objects)
+
+
+def test_random_use(user, striped, photo, tmp_path):
+    rng, window, commands, form = (
+        random.Random(0),
+        user.window,
+        user.window.commands,
+        user.controls.main,
+    )
+    rgba = np.dstack([photograph(9).pixels, np.tri(45, 67, dtype=np.uint8) * 255])
+    (tmp_path / "bad.png").touch()
+    files = [
+        striped,
+        photo,
+        save(tmp_path / "dot.png", stripes(RED, widths=[1], height=1)),
+        save(tmp_path / "clear.png", rgba),
+        tmp_path / "bad.png",
+    ]
+    mask = save(tmp_path / "mask.png", stripes(0, 255, widths=[45, 45], height=60))
+    plot = window.pane.plot.viewport()
+
+    def somewhere(widget):
+        return QPoint(rng.randrange(1, widget.width()), rng.randrange(1, widget.height()))
+
+    def a_marker(widget, grip):
+        widget.grab()
+        spots = [spot for centers in grip.centers for spot in centers if np.isfinite(spot).all()]
+        return QPoint(*map(round, rng.choice(spots))) if spots else somewhere(widget)
+
+    def drag(widget, grip):
+        user.drag(widget, a_marker(widget, grip), somewhere(widget), settle=False)
+
+    def pick(box):
+        box.setCurrentIndex(rng.randrange(box.count()))
+
+    def export():
+        commands.export.trigger()
+        for dialog in filter(QDialog.isVisible, window.findChildren(ExportDialog)):
+            dialog.folder.set_path(tmp_path / f"export-{rng.random()}")
+            dialog.export.click() if dialog.export.isEnabled() else dialog.reject()
+
+    def load():
+        user.answers[:] = ["Don't Save"]
+        user.drop(*rng.sample(files, rng.choice([1, 1, 1, 2])), settle=False)
+
+    on_screen = [
+        lambda: user.click(user.canvas, somewhere(user.canvas), settle=False),
+        lambda: user.click(plot, somewhere(plot), settle=False),
+        lambda: user.click(
+            user.canvas,
+            a_marker(user.canvas, user.canvas.grip),
+            rng.choice([LEFT, RIGHT]),
+            settle=False,
+        ),
+        lambda: drag(user.canvas, user.canvas.grip),
+        lambda: drag(plot, window.pane.plot.grip),
+        lambda: user.scroll(user.canvas, somewhere(user.canvas), rng.randint(-4, 4)),
+    ]
+    actions = [
+        *on_screen * 3,
+        *(
+            one.trigger
+            for one in (commands.undo, commands.undo, commands.redo, commands.run, commands.run)
+        ),
+        *(
+            one.trigger
+            for one in (
+                commands.cancel,
+                commands.cancel,
+                commands.by_hand,
+                commands.far,
+                commands.compare,
+            )
+        ),
+        *(one.trigger for one in commands.for_classes[1:]),
+        lambda: rng.choice(commands.views).trigger(),
+        lambda: rng.choice(list(commands.playing.values())).trigger(),
+        lambda: form.k.setValue(rng.randint(1, 7)),
+        lambda: pick(
+            rng.choice([form.algorithm, form.space, form.start, user.controls.noise.kind])
+        ),
+        lambda: user.controls.advanced.position.setValue(rng.choice([0, 0, 1])),
+        lambda: user.controls.measure.specks.setValue(rng.choice([0, 8])),
+        lambda: window.tools.choose(rng.choice(["rectangle", "color", None])),
+        lambda: user.metrics.tabs.setCurrentIndex(rng.randrange(4)),
+        lambda: window.masks.use([mask]),
+        user.metrics.choose_k.sweep,
+        export,
+        load,
+    ]
+
+    def come_to_rest():
+        user.settle()
+        user.errors()
+        user.answers[:] = ["Don't Save"]
+        window.files.open([striped])
+        user.settle()
+        return census(window)
+
+    user.drop(photo)
+    commands.compare.trigger()
+    for round_number in range(ROUNDS):
+        for _ in range(ACTIONS):
+            rng.choice(actions)()
+            QApplication.processEvents()
+            user.errors()
+        user.settle()
+        user.errors()
+        result = user.document.current
+        assert result.analysis.project == user.document.project
+        if result.reel:
+            fresh = analyze(user.document.project, user.document.index)
+            assert np.array_equal(fresh.labeling.labels, user.labeling.labels)
+        if user.canvas.isVisible():
+            assert user.canvas.rendering.picture.image is result.analysis.stage.prepared.noisy
+        if round_number == ROUNDS // 4:
+            early, threads = come_to_rest(), threading.active_count()
+    late = come_to_rest()
+    assert late[0] <= early[0] + 6 and late[1] <= early[1] + 20 and late[2] <= early[2] + 20_000
+    assert threading.active_count() <= threads + 1
+    assert not list(tmp_path.rglob(".chromaseg-*"))
