@@ -23,9 +23,8 @@ _COMMANDS = {
 }
 _QT_PACKAGES = (
     *("fonts-dejavu-core", "libdbus-1-3", "libegl1", "libfontconfig1", "libgl1", "libglib2.0-0"),
-    *("libwayland-client0", "libwayland-cursor0", "libwayland-egl1", "libx11-xcb1"),
     *("libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-randr0", "libxcb-shape0"),
-    *("libxcb-sync1", "libxcb-xfixes0", "libxkbcommon-x11-0"),
+    *("libx11-xcb1", "libxcb-sync1", "libxcb-xfixes0", "libxkbcommon-x11-0"),
 )
 
 

@@ -26,6 +26,7 @@ _CODECS = (
     *("jpeg8", "jpegsof3", "jpegxl", "jpegxr", "lerc", "ljpeg", "lzma", "png", "webp", "zlib"),
     "zstd",
 )
+_HIDDEN_IMPORTS = ("kernel_cache", "isal.igzip_lib", *(f"imagecodecs._{one}" for one in _CODECS))
 _UNUSED_MODULES = (
     *("_pytest", "cv2", "faiss", "hypothesis", "mypy", "pytest", "setuptools", "sklearn"),
     *("imageio", "matplotlib", "networkx", "skimage.data", "skimage.io", "readline", "tkinter"),
@@ -44,7 +45,7 @@ def assemble() -> None:
         [str(PACKAGING / "launcher.py")],
         pathex=[str(ROOT), str(PACKAGING)],
         datas=_data_files(),
-        hiddenimports=["kernel_cache", *(f"imagecodecs._{codec}" for codec in _CODECS)],
+        hiddenimports=list(_HIDDEN_IMPORTS),
         excludes=list(_UNUSED_MODULES),
     )
     files = _needed([*analysis.binaries, *analysis.datas])
