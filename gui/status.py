@@ -97,5 +97,5 @@ def _readout(canvas: Canvas, pixel: QPoint | None) -> str:
     elif shown.look.view == "wrong":
         meaning = "wrong" if value else "right"
     else:
-        meaning = shown.names[value][:40] if value < len(shown.names) else ""
+        meaning = shown.classes[value].title[:40] if value < len(shown.classes) else ""
     return " · ".join(filter(None, [f"x {pixel.x()}, y {pixel.y()}", color, meaning])) + " "

@@ -48,6 +48,8 @@ QLabel[role="faint"] {{ color: {faint} }}
 QLabel[role="heading"] {{ font-weight: bold }}
 QLabel[role="alarm"] {{ color: {alarm} }}
 QLabel[role="notice"] {{ background: {tint}; border-radius: 5px }}
+QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{ background: {panel};
+    border: 1px solid {faint}; border-radius: 2px; width: 12px; height: 12px }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {line} }}
 QTabBar::tab {{ padding: 5px 6px; color: {faint}; border-bottom: 2px solid transparent }}
 QTabBar::tab:selected {{ color: {text}; border-color: {accent} }}

@@ -2,7 +2,7 @@
 
 import colorsys
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
 from core.evaluation.silhouette import BIN_VALUES
 from core.jit import kernel
+from core.measure.classes import ColorClass
 from core.parallel import map_chunks
 
 _FIRST_COLORS = (
@@ -37,6 +38,7 @@ WRONG_COLOR = (235, 40, 60)
 
 _MIX, _ALPHA, _EDGE = 3, 4, 5  # A palette row: color, these, then the outline's color.
 _ROW = 9
+_SELECTED_MIX = 200
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,12 @@ class Look:
     selected: frozenset[int] = frozenset()
 
 
-def palette(look: Look, means: Array) -> Bytes:
+def false_colors(classes: Sequence[ColorClass]) -> Bytes:
+    """A class takes its first prototype's, so that it matches that marker."""
+    return FALSE_COLORS[[one.clusters[0] for one in classes]]
+
+
+def palette(look: Look, means: Array, classes: Sequence[ColorClass] = ()) -> Bytes:
     """How `compose` draws each label, for classes with these mean colors."""
     rows, k = _clear_palette(), len(means)
     if look.view == "silhouette":
@@ -64,12 +71,16 @@ def palette(look: Look, means: Array) -> Bytes:
         return rows
     # Mean colors over the photograph that they come from would show nothing.
     in_means = look.view == "segments" and not look.false_colors
-    rows[:k, :_MIX] = np.rint(means) if in_means else FALSE_COLORS[:k]
+    contrasting = false_colors(classes) if classes else FALSE_COLORS[:k]
+    rows[:k, :_MIX] = np.rint(means) if in_means else contrasting
     rows[:k, _MIX] = {"segments": 255, "overlay": round(255 * look.opacity)}.get(look.view, 0)
     rows[:k, _EDGE] = look.view == "outlines"
-    rows[:k, _EDGE + 1 :] = FALSE_COLORS[:k]
+    rows[:k, _EDGE + 1 :] = contrasting
     for index in look.selected & set(range(k)):
-        rows[index, _EDGE] = 1
+        if in_means or look.view != "segments":
+            rows[index, : _MIX + 1] = *contrasting[index], _SELECTED_MIX
+        else:
+            rows[index, _EDGE:] = 1, 255, 255, 255
     for index in look.hidden & set(range(k)):
         rows[index, [_MIX, _EDGE]] = 0
         rows[index, _ALPHA] = 0 if look.view == "segments" else 255

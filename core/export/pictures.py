@@ -7,23 +7,25 @@ import numpy as np
 
 from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes
 from core.display.viewport import Glimpse, Viewport
-from core.display.views import FALSE_COLORS, UNCLASSIFIED_COLOR, Look, compose, palette
+from core.display.views import UNCLASSIFIED_COLOR, Look, compose, false_colors, palette
 from core.export.png import write_png
 from core.images.truth import LABELS_CHUNK
 from core.labeling import Labeling
 
 
 def write_labels(path: Path, labeling: Labeling) -> None:
-    _write_paletted(path, labeling, FALSE_COLORS, {LABELS_CHUNK: json.dumps(labeling.names)})
+    names = {LABELS_CHUNK: json.dumps(labeling.names)}
+    _write_paletted(path, labeling, false_colors(labeling.classes), names)
 
 
-def write_segmented(path: Path, labeling: Labeling, false_colors: bool) -> None:
-    _write_paletted(path, labeling, FALSE_COLORS if false_colors else labeling.colors, {})
+def write_segmented(path: Path, labeling: Labeling, contrasting: bool) -> None:
+    colors = false_colors(labeling.classes) if contrasting else labeling.colors
+    _write_paletted(path, labeling, colors, {})
 
 
 def write_overlay(path: Path, labeling: Labeling) -> None:
     image, labels = labeling.image, labeling.labels
-    rows = palette(Look("outlines"), labeling.colors)
+    rows = palette(Look("outlines"), labeling.colors, labeling.classes)
 
     def band(top: int, bottom: int) -> Bytes:
         end = min(bottom + 1, image.height)  # An outline depends on the row below.

@@ -21,6 +21,7 @@ IMAGE_SUFFIXES = (
     *(".tif", ".tiff", ".btf", ".tf8", ".svs"),
     *(".bmp", ".gif", ".webp", ".heic", ".heif", ".hif", ".avif"),
 )
+BRIGHTENED = "This dim image is brightened on screen only."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ def read_image(path: Path, plane: int = 0) -> Image:
 
     gain = display_gain(colors.pixels, included)
     if gain > 1:
-        notes.append("This dim image is brightened on screen only.")
+        notes.append(BRIGHTENED)
     planes = stored.planes if len(stored.planes) > 1 else ()
     if planes:
         notes.append(

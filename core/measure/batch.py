@@ -15,7 +15,6 @@ from core.export.bundle import Bundle, replaced_files
 from core.export.files import folder_names, guard, whole_file
 from core.export.report import Report, classes_report, image_report, truth_report
 from core.export.tables import MEASURE_COLUMNS, Row, csv_rows, measure_cells
-from core.images.reading import read_image
 from core.images.truth import read_truths
 from core.labeling import Measure
 from core.measure.classifier import Frozen, classify
@@ -87,7 +86,7 @@ class Batch:
     def measure(self, path: Path, name: str, folder: Path) -> Outcome:
         try:
             began = time.perf_counter()
-            image = read_image(path)
+            image = self.frozen.read(path)
             loaded = time.perf_counter()
             labeling, flags = classify(self.frozen, image, self.balance)
             report = {**image_report(labeling), **classes_report(labeling), "flags": flags}

@@ -1,6 +1,7 @@
 """Frozen classes, which label any image without being fitted to it."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from core.clustering.kernels import nearest_labels
 from core.clustering.spaces import convert
 from core.errors import UserError
 from core.images.image import Image
+from core.images.reading import BRIGHTENED, read_image
 from core.labeling import Labeling, class_colors
 from core.measure.classes import ColorClass, Grouping, class_of_cluster, one_each
 from core.measure.digest import Digest, Probe
@@ -49,6 +51,10 @@ class Frozen:
     @property
     def classes(self) -> tuple[ColorClass, ...]:
         return self.project.grouping.classes or one_each(self.project.settings.k)
+
+    def read(self, path: Path) -> Image:
+        """The page or channel that the classes were learned on."""
+        return read_image(path, self.project.sources[0].plane)
 
     def require_reference(self) -> Reference:
         if self.project.settings.position:
@@ -113,8 +119,8 @@ def classify(frozen: Frozen, decoded: Image, balance: bool = True) -> tuple[Labe
     )
     if (share := labeling.measures()[-1].share) > _MANY_UNCLASSIFIED:
         flags.append(f"{share:.1%} of the pixels are unlike any learned color")
-    if decoded.planes:
-        flags.append(f"only “{decoded.planes[decoded.plane]}” of {len(decoded.planes)} is measured")
+    # How a file was read, such as one page of several or a stretched range, can change its figures.
+    flags += [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
     return labeling, flags
 
 

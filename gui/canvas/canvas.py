@@ -170,7 +170,7 @@ class Canvas(QWidget):
             if tile.height() > 2 * _CAPTION:
                 box = QRectF(tile.left(), tile.top() - _CAPTION, tile.width(), _CAPTION)
                 text = painter.fontMetrics().elidedText(
-                    picture.names[index], Qt.TextElideMode.ElideRight, int(tile.width())
+                    picture.classes[index].title, Qt.TextElideMode.ElideRight, int(tile.width())
                 )
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 

@@ -9,7 +9,7 @@ from core.arrays import EXCLUDED, UNCLASSIFIED, Floats
 from core.clustering.features import pixel_placement
 from core.display.reel import Moment
 from core.display.views import Look
-from core.measure.classes import class_of_cluster
+from core.measure.classes import ColorClass, class_of_cluster
 from core.settings import BY_HAND, Placement
 from gui.canvas.markers import Markers
 from gui.canvas.pane import Pane
@@ -64,8 +64,9 @@ class MainPane(Pane):
         if result and look.view == "truth" and values is not None:
             truth = result.truths[judge.truth_index]
             picture = Picture.of_map(self.image, Look(), values)
-            colors, names = truth.colors[:UNCLASSIFIED], truth.names[:UNCLASSIFIED]
-            return replace(picture, colors=colors, names=names)
+            names = enumerate(truth.names[:UNCLASSIFIED])
+            classes = tuple(ColorClass((index,), name) for index, name in names)
+            return replace(picture, colors=truth.colors[:UNCLASSIFIED], classes=classes)
         if at_end and values is not None:
             return Picture.of_map(self.image, look, values)
         if at_end and labeling:

@@ -25,7 +25,7 @@ class Picture:
     look: Look = field(default_factory=lambda: Look("original"))
     labels: Callable[[Glimpse], Bytes] = lambda glimpse: glimpse.blank_labels
     colors: Array = field(default_factory=lambda: np.zeros((0, 3)))
-    names: tuple[str, ...] = ()
+    classes: tuple[ColorClass, ...] = ()
     labeled: Image | None = None
     """The image that `labels` looks at, where that is a filtered one."""
 
@@ -37,7 +37,7 @@ class Picture:
     def of_labeling(cls, image: Image, look: Look, labeling: Labeling) -> "Picture":
         colors = np.minimum(labeling.colors * image.display_gain, 255)
         picture = cls.of_map(image, look, labeling.labels)
-        return replace(picture, colors=colors, names=tuple(labeling.names))
+        return replace(picture, colors=colors, classes=labeling.classes)
 
     @classmethod
     def of_moment(
@@ -49,13 +49,12 @@ class Picture:
 
         table = class_of_cluster(classes)
         colors = class_colors(classes, moment.mean_colors, moment.frame.counts)
-        names = tuple(one.title for one in classes)
-        return cls(image, look, labels, colors, names, reel.scene.image)
+        return cls(image, look, labels, colors, classes, reel.scene.image)
 
     @property
     def layers(self) -> list[int]:
         """The classes that get a tile each; empty in the other views."""
-        shown = range(len(self.names) if self.look.view == "layers" else 0)
+        shown = range(len(self.classes) if self.look.view == "layers" else 0)
         return [index for index in shown if index not in self.look.hidden]
 
 
@@ -77,6 +76,6 @@ class Renderer:
         self._glimpses = [known.setdefault(image, Glimpse(image, viewport)) for image in images]
         photo, labels = self._glimpses[0].photo, picture.labels(self._glimpses[1])
         palettes = [layer_palette([index]) for index in picture.layers]
-        palettes = palettes or [palette(picture.look, picture.colors)]
+        palettes = palettes or [palette(picture.look, picture.colors, picture.classes)]
         tiles = [q_image(compose(photo, labels, rows)) for rows in palettes]
         return Rendering(picture, viewport, labels, tiles)

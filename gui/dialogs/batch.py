@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QProgressBar, QSplitter, QWidget
 
 from core.analysis import analyze
-from core.display.views import Look
-from core.images.reading import find_images, read_image
+from core.display.views import UNCLASSIFIED_COLOR, Look, false_colors
+from core.images.reading import find_images
 from core.measure.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
 from core.measure.classifier import Frozen, classify, freeze
 from gui.canvas.canvas import Canvas
@@ -101,9 +102,9 @@ class BatchDialog(WorkDialog):
         self.background.addItem("None of them", _NONE)
         for index, measure in enumerate(labeling.measures()[:-1] if labeling else ()):
             assert labeling
-            swatch = QPixmap(QSize(16, 16))
-            swatch.fill(q_color(labeling.colors[index]))
-            self.background.addItem(QIcon(swatch), f"{measure.name} ({measure.share:.0%})", index)
+            self.background.addItem(
+                _swatch(labeling.colors[index]), f"{measure.name} ({measure.share:.0%})", index
+            )
         self.background.setCurrentIndex(2 + marked[0] if marked else int(said_none))
         self._sync()
 
@@ -158,9 +159,15 @@ class BatchDialog(WorkDialog):
         self._batch = batch = replace(batch, overwrite=bool(replaced))
         self.running, self.outcomes = True, []
         outcomes = self.outcomes
-        shares = [one.title for one in batch.frozen.classes if not one.background]
+        foreground = [one for one in batch.frozen.classes if not one.background]
+        shares = [one.title for one in foreground]
         self.table.set_rows([["Image", *shares, "Unclassified", "Remarks"]])
-        self.table.setColumnWidth(0, 170)
+        tints = [*false_colors(foreground), UNCLASSIFIED_COLOR]
+        for index, tint in enumerate(tints, 1):  # The headings are the overlay's legend.
+            if heading := self.table.horizontalHeaderItem(index):
+                heading.setIcon(_swatch(tint))
+        self.table.resizeColumnsToContents()
+        self.table.setColumnWidth(0, 130)
         self.progress.setRange(0, len(batch.images))
 
         def measure(send: Callable[[None], None]) -> None:
@@ -237,6 +244,12 @@ class BatchDialog(WorkDialog):
             self.canvas.show_picture(replace(picture, look=Look(self.view.currentData())))
 
 
+def _swatch(rgb: Any) -> QIcon:
+    swatch = QPixmap(QSize(12, 12))
+    swatch.fill(q_color(rgb))
+    return QIcon(swatch)
+
+
 def _picture(frozen: Frozen, path: Path, balance: bool, look: Look) -> Picture:
-    labeling, _ = classify(frozen, read_image(path), balance)
+    labeling, _ = classify(frozen, frozen.read(path), balance)
     return Picture.of_labeling(labeling.image, look, labeling)

@@ -131,7 +131,7 @@ def _previews(bundle: Bundle) -> dict[str, Bytes]:
     photo, labels = glimpse.photo, glimpse.crop(labeling.labels)
 
     def seen_as(look: Look) -> Bytes:
-        return compose(photo, labels, palette(look, labeling.colors))
+        return compose(photo, labels, palette(look, labeling.colors, labeling.classes))
 
     segments = seen_as(Look(false_colors=bundle.false_colors))
     previews = {

@@ -29,7 +29,7 @@ _COLUMNS = {
     "Cluster": "Untick to hide it. Double-click to name it.",
     "Pixels": "The number of pixels",
     "Share": "Of all the pixels that are not excluded",
-    "Fore": "The share of the foreground: the pixels that are not excluded or background",
+    "Foreground": "The share of the foreground: the pixels that are not excluded or background",
     "µm²": "The area, in square micrometers",
 }
 _NAME, _PIXELS, _SHARE, _FOREGROUND, _AREA = range(5)
@@ -173,7 +173,7 @@ class ClassTable(QTableView):
         self.setColumnHidden(_AREA, size is None)
         self.setColumnHidden(_PIXELS, has_background and size is not None)
         pixels = labeling.image.width * labeling.image.height
-        widest = Measure("", pixels, 1, 1, pixels * (size or 0) ** 2)
+        widest = Measure("", pixels, 1, None, pixels * (size or 0) ** 2)
         for column in range(_PIXELS, len(_COLUMNS)):
             text = max(_cell(widest, column), list(_COLUMNS)[column], key=len)
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text) + 14)
@@ -207,7 +207,11 @@ def _cell(measure: Measure, column: int) -> str:
     if column == _SHARE:
         return f"{measure.share:.1%}" if measure.pixels else "empty"
     if column == _FOREGROUND:
-        return "–" if measure.share_of_foreground is None else f"{measure.share_of_foreground:.1%}"
+        return (
+            "background"
+            if measure.share_of_foreground is None
+            else f"{measure.share_of_foreground:.1%}"
+        )
     return area_text(measure.area) if column == _AREA else measure.name
 
 

@@ -27,12 +27,15 @@ def accuracy(learning, others):
 
 
 def main():
-    print_header("Set", "Images", "First ten", "Ten random choices: mean", "Least")
+    print_header(
+        "Set", "Images", "Ten spread evenly", "The first ten", "Ten random choices: median", "Least"
+    )
     for folder in sorted((DATA / "wbc").glob("Dataset*")):
         paths, rng = sorted(folder.glob("*.bmp")), np.random.default_rng(0)
-        orders = [paths, *(rng.permutation(paths).tolist() for _ in range(10))]
-        first, *rest = (accuracy(order[:10], order[10:]) for order in orders)
-        print_row(folder.name, len(paths), first, float(np.mean(rest)), min(rest))
+        even = [paths[i] for i in np.linspace(0, len(paths) - 1, 10).astype(int)]
+        choices = [even, paths[:10], *(rng.permutation(paths).tolist()[:10] for _ in range(10))]
+        spread, first, *rest = (accuracy(ten, sorted(set(paths) - set(ten))) for ten in choices)
+        print_row(folder.name, len(paths), spread, first, float(np.median(rest)), min(rest))
 
 
 if __name__ == "__main__":

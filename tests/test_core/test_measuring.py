@@ -272,3 +272,12 @@ def test_a_canceled_batch_keeps_its_finished_rows(tmp_path, learned):
         Batch(freeze(learned), images, tmp_path / "out", exports=()).run(lambda _: None)
     assert [row["image"] for row in areas(tmp_path / "out")] == ["0.png"] * 3 + ["1.png"] * 3
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["areas.csv"]
+
+
+def test_a_batch_measures_the_page_that_was_learned_and_says_so(tmp_path):
+    tifffile.imwrite(
+        tmp_path / "pages.tif", np.stack([slide(), slide(50, 25, 25)]), photometric="rgb"
+    )
+    frozen = freeze(analyze(Project((Source(tmp_path / "pages.tif", plane=1),), Settings(3))))
+    Batch(frozen, [tmp_path / "pages.tif"], tmp_path, exports=()).run(lambda _: None)
+    assert areas(tmp_path)[0]["share"] == "0.5" and "2 pages" in areas(tmp_path)[0]["flags"]

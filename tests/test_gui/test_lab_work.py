@@ -59,7 +59,7 @@ def test_clusters_picked_on_the_canvas_become_a_named_class(user, striped):
     assert user.sees(15, 30) == user.sees(75, 30) != BLUE
     user.click(user.canvas, user.at(45, 30))
     user.click(user.metrics.class_buttons[3])
-    assert user.cells(3) == ["100.0%", "–"]
+    assert user.cells(3) == ["100.0%", "background"]
     user.press("Ctrl+C")
     assert "\t'=Cool, 2 colors.\t3600\t" in QGuiApplication.clipboard().text()
     QGuiApplication.clipboard().clear()
