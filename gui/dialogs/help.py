@@ -2,7 +2,7 @@
 
 import html
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QTextBrowser, QWidget
 
@@ -71,6 +71,12 @@ def _show(parent: QWidget, title: str, page: str) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     text.document().setDocumentMargin(16)
     text.setHtml(page)
+
+    def keep_line_breaks(link: QUrl) -> None:
+        if link.fileName() == LICENSES.name:  # The browser takes every file for HTML.
+            text.setPlainText(LICENSES.read_text("utf-8"))
+
+    text.sourceChanged.connect(keep_line_breaks)
     dialog.setLayout(
         column(text, row(None, button("Close", "Close (Esc)", dialog.close)), margin=10)
     )
