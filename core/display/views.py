@@ -76,6 +76,8 @@ def palette(look: Look, means: Array, classes: Sequence[ColorClass] = ()) -> Byt
     rows[:k, _MIX] = {"segments": 255, "overlay": round(255 * look.opacity)}.get(look.view, 0)
     rows[:k, _EDGE] = look.view == "outlines"
     rows[:k, _EDGE + 1 :] = contrasting
+    for index, one in enumerate(classes if look.view == "overlay" else ()):
+        rows[index, _MIX] *= not one.background
     for index in look.selected & set(range(k)):
         if in_means or look.view != "segments":
             rows[index, : _MIX + 1] = *contrasting[index], _SELECTED_MIX
