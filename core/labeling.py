@@ -47,7 +47,7 @@ class Labeling:
         min_speck: int = 0,
     ) -> "Labeling":
         if min_speck <= 1:
-            return cls(image, classes, colors, np.pad(counts, (0, 256 - len(counts))), paint)
+            return cls(image, classes, colors, _for_every_label(counts), paint)
         cleaned = absorb_specks(paint(), min_speck)
         return cls(image, classes, colors, count_labels(cleaned), lambda: cleaned)
 
@@ -62,7 +62,7 @@ class Labeling:
 
     def measures(self, counts: Array | None = None) -> list[Measure]:
         """One for each class and a last one for the unclassified pixels."""
-        counts = self.counts if counts is None else np.pad(counts, (0, 256 - len(counts)))
+        counts = self.counts if counts is None else _for_every_label(counts)
         pixels = [*map(int, counts[: len(self.classes)]), int(counts[UNCLASSIFIED])]
         is_background = [*(one.background for one in self.classes), False]
         total = sum(pixels)
@@ -80,6 +80,10 @@ class Labeling:
                 [*self.names, "Unclassified"], pixels, is_background, strict=True
             )
         ]
+
+
+def _for_every_label(counts: Array) -> Array:
+    return np.concatenate([counts, np.zeros(256 - len(counts), counts.dtype)])
 
 
 def class_sums(classes: Sequence[ColorClass], per_cluster: Array) -> Array:

@@ -23,9 +23,20 @@ def relabel(labels: Bytes, new_labels: Array) -> Bytes:
 
 def count_labels(labels: Bytes) -> Array:
     """How often each of the 256 values occurs."""
-    flat = labels.reshape(-1)
-    parts = map_chunks(lambda a, b: np.bincount(flat[a:b], minlength=256), flat.size, 1 << 18)
-    return np.asarray(np.sum(parts, axis=0))
+    flat = read_only(labels).reshape(-1)
+
+    def work(start: int, stop: int) -> Array:
+        counts = np.zeros((4, 256), np.int64)
+        _count(flat[start:stop], counts)
+        return counts
+
+    return np.asarray(np.sum(map_chunks(work, flat.size, 1 << 20), axis=(0, 1)))
+
+
+@kernel
+def _count(labels: Bytes, counts: Array) -> None:
+    for i in range(len(labels)):  # Into four rows in turn, so that equal labels need not wait.
+        counts[i & 3, labels[i]] += 1
 
 
 @kernel

@@ -19,7 +19,7 @@ from core.export.files import whole_file
 from core.images.exclusion import ExcludedColor, Region
 from core.images.noise import Noise
 from core.measure.classes import ColorClass, Grouping
-from core.measure.classifier import Frozen, Reference
+from core.measure.frozen import Frozen, Reference
 from core.measure.known_colors import CELLS
 from core.project import Project, Source
 from core.settings import Placement, Settings

@@ -1,6 +1,7 @@
 """Loading kernels, or compiling them the first time, before anyone waits for them."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from core.display.viewport import Glimpse, Viewport
 from core.display.views import Look, compose, palette
 from core.evaluation.silhouette import Silhouette
 from core.images.image import Image
+from core.images.reading import read_image
 from core.lookup import relabel
 from core.segmentation import Segmentation, segment
 from core.settings import Settings
@@ -24,7 +26,9 @@ def load_kernels() -> Segmentation:
     return found
 
 
-def load_display_kernels() -> None:
+def load_for_display(photograph: Path) -> None:
+    """Also the decoders, and the kernels that draw and judge."""
+    read_image(photograph)
     found = load_kernels()
     image = found.scene.image
     reel = Reel.of(Cloud.of(found.scene), found.run)

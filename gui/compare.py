@@ -22,6 +22,7 @@ from gui.jobs import Job
 from gui.metrics.error_plot import ErrorPlot
 from gui.metrics.plots import SERIES_COLORS
 from gui.playback import Playback
+from gui.status import StatusLine
 from gui.transport import Transport
 from gui.widgets import button, choice, column, label, pick_new_file, row, set_role
 from gui.workspace import Workspace
@@ -64,15 +65,20 @@ class ComparePage(QWidget):
     closeRequested = Signal()
 
     def __init__(
-        self, workspace: Workspace, views: list[QAction], playing: dict[str, QAction]
+        self,
+        workspace: Workspace,
+        views: list[QAction],
+        playing: dict[str, QAction],
+        status: StatusLine,
     ) -> None:
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
         self.reels: dict[str, Reel] = {}
         self.playback = Playback(self)
         self._compared: object = None
-        camera = Camera(self)
-        self.columns = [RunColumn(workspace, self.playback, camera) for _ in SPACES]
+        self._camera, self._status = Camera(self), status
+        self.columns: list[RunColumn] = []
+        self._panes = row(spacing=8)
         self.mode = choice(
             {"algorithms": "Algorithms", "spaces": "Color spaces"}, "What to compare"
         )
@@ -85,23 +91,28 @@ class ComparePage(QWidget):
         bar = ViewBar(workspace.display, [view for view in views if view.data() in CLASS_VIEWS])
         heading = row(label("Compare"), self.mode, bar, self.save, self.back, spacing=10)
         heading.setStretchFactor(bar, 1)
-        layout = column(
-            heading, panes := row(*self.columns, spacing=8), self.errors, self.transport, margin=6
-        )
-        for one in self.columns:
-            panes.setStretchFactor(one, 1)
         self.errors.setMaximumHeight(self.fontMetrics().height() * 10)
-        layout.setStretchFactor(panes, 1)
-        self.setLayout(layout)
+        parts = heading, self._panes, self.errors, self.transport
+        self.setLayout(column(*parts, margin=6, grow=self._panes))
+        self.add_column()
         self.active = False
         self._document.resultChanged.connect(self._compare)
         self._document.playRequested.connect(self.playback.replay)
+
+    def add_column(self) -> bool:
+        """Whether one more could be needed, and so was made."""
+        if wanted := len(self.columns) < len(SPACES):
+            self.columns.append(one := RunColumn(self._workspace, self.playback, self._camera))
+            one.hide()
+            self._panes.addWidget(one, 1)
+            self._status.follow(one.pane.canvas)
+        return wanted
 
     def set_active(self, active: bool) -> None:
         self.active = active
         if active:
             self._compare()
-        else:
+        elif self._compared:
             self._workspace.workers.interactive.drop("compare")
             self._compared = None
             self._show(None, {})
@@ -115,7 +126,7 @@ class ComparePage(QWidget):
             with whole_file(path) as partial:
                 write_animation(partial, reels, false_colors)
 
-        told = self._workspace.display.tell
+        told = self._status.tell
         job = Job(
             ("save", path), "Saving the GIF", write, lambda _: told(f"Saved {path}"), writes=True
         )
@@ -146,6 +157,8 @@ class ComparePage(QWidget):
     def _show(self, result: Result | None, reels: dict[str, Reel]) -> None:
         self.reels, spaces = reels, self.mode.currentData() == "spaces"
         self.save.setEnabled(bool(reels))
+        while len(self.columns) < len(reels):
+            self.add_column()
         for one in self.columns:
             one.pane.clear()
         for index, one in enumerate(self.columns if reels else ()):

@@ -40,10 +40,7 @@ class PrototypeEditor(QObject):
             self._switched_view = True
 
     def throw_far(self) -> None:
-        settings = self._unrepaired(self._document.settings.with_start("far"))
-        self._document.edit(
-            self._document.project.edited(settings=settings, paused=False), play=True
-        )
+        self._start_badly(self._document.settings.with_start("far"), paused=False)
 
     def add(self, placement: Placement) -> None:
         if len(placed := self._shown()) < MAX_K:
@@ -84,16 +81,18 @@ class PrototypeEditor(QObject):
 
     def _hold(self, placed: tuple[Placement, ...]) -> None:
         if self._document.shows_its_image:
-            settings = self._document.settings
-            settings = settings if settings.start == BY_HAND else self._unrepaired(settings)
-            project = self._document.project
-            self._document.edit(project.edited(settings=settings.by_hand(placed), paused=True))
+            self._start_badly(self._document.settings.by_hand(placed), paused=True)
 
-    def _unrepaired(self, settings: Settings) -> Settings:
-        if settings.algorithm != "robust":
-            return settings
-        self._display.tell(_SWITCHED)
-        return replace(settings, algorithm="kmeans")
+    def _start_badly(self, settings: Settings, paused: bool) -> None:
+        """Robust gives way, unless the user chose it for this very start by hand."""
+        document = self._document
+        switches = settings.algorithm == "robust" and not (
+            paused and document.settings.start == BY_HAND
+        )
+        settings = replace(settings, algorithm="kmeans") if switches else settings
+        document.edit(document.project.edited(settings=settings, paused=paused), play=not paused)
+        if switches:
+            self._display.tell(_SWITCHED)
 
 
 class ClassEditor(QObject):

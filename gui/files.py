@@ -18,7 +18,7 @@ from core.analysis import analyze
 from core.errors import UserError
 from core.export.files import whole_file
 from core.images.reading import IMAGE_SUFFIXES, find_images
-from core.measure.classifier import freeze
+from core.measure.frozen import freeze
 from core.project import Project, Source
 from core.project_file import SUFFIX, is_project, read_project, write_project
 from core.settings import BY_HAND, Settings

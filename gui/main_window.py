@@ -1,6 +1,6 @@
 """The main window: layout and wiring."""
 
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from core.settings import Settings
-from core.warm_up import load_display_kernels
+from core.warm_up import load_for_display
 from gui.actions import Actions
 from gui.canvas.canvas import Canvas
 from gui.canvas.image_page import ImagePage
@@ -35,6 +35,7 @@ from gui.workspace import Workspace
 from resources import SAMPLES
 
 _DEMONSTRATION = SAMPLES[1], Settings(5, "kmeans", start="far")
+_IDLE_STEP_MS = 30
 
 
 class MainWindow(QMainWindow):
@@ -91,13 +92,22 @@ class MainWindow(QMainWindow):
         return page.playback if page and self.comparing else self.workspace.playback
 
     def warm_up(self) -> None:
+        """Get ready what would otherwise make the first use of something wait."""
+
         def ended() -> None:
             self.status.preparing = False
+            build()
+
+        def build() -> None:  # A little at a time, so that the window keeps responding.
+            if self.compare_page is None:
+                self._add_compare_page()
+            elif not self.compare_page.add_column():
+                return
+            QTimer.singleShot(_IDLE_STEP_MS, self, build)
 
         self.status.preparing = True
-        self.workspace.workers.interactive.submit(
-            Job("warm", "", load_display_kernels, ended=ended)
-        )
+        job = Job("warm", "", lambda: load_for_display(SAMPLES[0].thumbnail), ended=ended)
+        self.workspace.workers.interactive.submit(job)
 
     def show_error(self, message: str) -> None:
         message_box(self, QMessageBox.Icon.Warning, message).open()
@@ -115,15 +125,8 @@ class MainWindow(QMainWindow):
             self.workspace.display.set(selected=frozenset())
 
     def toggle_compare(self) -> None:
-        if self.compare_page is None:  # Built late: its five panes would slow the start.
-            self.compare_page = ComparePage(
-                self.workspace, self.commands.views, self.commands.playing
-            )
-            self.compare_page.closeRequested.connect(lambda: self._show_page(self.image_page))
-            self._pages.addWidget(self.compare_page)
-            for column in self.compare_page.columns:
-                self.status.follow(column.pane.canvas)
-        self._show_page(self.image_page if self.comparing else self.compare_page)
+        page = self.compare_page or self._add_compare_page()
+        self._show_page(self.image_page if self.comparing else page)
 
     def demonstrate(self) -> None:
         self.files.open_sample(*_DEMONSTRATION, then=self.toggle_compare)
@@ -171,6 +174,14 @@ class MainWindow(QMainWindow):
         workers.close()
         self.files.close()
 
+    def _add_compare_page(self) -> ComparePage:
+        page = ComparePage(self.workspace, self.commands.views, self.commands.playing, self.status)
+        page.closeRequested.connect(lambda: self._show_page(self.image_page))
+        page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._pages.addWidget(page)
+        self.compare_page = page
+        return page
+
     def _allow_closing(self) -> None:
         self._may_close = True
         self.close()  # Does nothing inside `closeEvent`; it is for after a save.
@@ -195,6 +206,7 @@ class MainWindow(QMainWindow):
         self._docks[1].setVisible(page is self.image_page)
         if self.compare_page:
             self.compare_page.set_active(page is self.compare_page)
+        self.status.show_outcome()
         self.front_canvas.setFocus()
 
     def _show_title(self) -> None:

@@ -18,7 +18,7 @@ from core.export.report import run_report
 from core.labeling import class_sums
 from core.measure.batch import AREAS, CHECK_IMAGES, Batch, Outcome
 from core.measure.classes import ColorClass, Grouping, renamed
-from core.measure.classifier import freeze
+from core.measure.frozen import freeze
 from core.measure.teaching import taught
 from core.project_file import read_project, write_project
 from core.warm_up import load_kernels

@@ -151,7 +151,8 @@ def _mark(pixels: Array, included: Mask, marks: Array) -> None:
     for i in range(len(pixels) // 3):
         if len(included) == 0 or included[i]:
             word, bit = _word_and_bit(pixels, i)
-            marks[word] |= bit
+            if not marks[word] & bit:  # Seldom true, and cheaper than storing every time.
+                marks[word] |= bit
 
 
 @kernel

@@ -31,7 +31,7 @@ def image_report(labeling: Labeling) -> Report:
 
 def classes_report(labeling: Labeling) -> Report:
     *measures, unclassified = labeling.measures()
-    return {"classes": [asdict(one) for one in measures], "unclassified": unclassified.share}
+    return {"classes": [dict(vars(one)) for one in measures], "unclassified": unclassified.share}
 
 
 def run_report(found: Segmentation, pixels: Array | None = None) -> Report:

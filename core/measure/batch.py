@@ -17,7 +17,9 @@ from core.export.report import Report, classes_report, image_report, truth_repor
 from core.export.tables import MEASURE_COLUMNS, Row, csv_rows, measure_cells
 from core.images.truth import read_truths
 from core.labeling import Measure
-from core.measure.classifier import Frozen, classify
+from core.lazy import lazy
+from core.measure.classifier import Classifier
+from core.measure.frozen import Frozen
 from core.parallel import THREADS, Canceled, Watcher, checkpoint, progress, watched_by
 
 AREAS = "areas.csv"
@@ -56,14 +58,18 @@ class Batch:
     overwrite: bool = False
     masks_of: Callable[[Path], Sequence[Path]] = lambda _: ()
 
+    @lazy
+    def classifier(self) -> Classifier:
+        return Classifier(self.frozen, self.balance)
+
     def replaced_files(self) -> list[Path]:
-        folders = [self.out / name for name in folder_names(self.images, [AREAS])]
+        folders = [self.out / name for name in folder_names(self.images, [AREAS]) if self.exports]
         found = [path for folder in folders for path in replaced_files(folder, self.exports)]
         return [self.out / AREAS, *found] if (self.out / AREAS).exists() else found
 
     def run(self, finished: Callable[[Outcome], None]) -> None:
         """Write `areas.csv`. If the batch is canceled, that still holds the finished images."""
-        self.frozen.require_reference()
+        _ = self.classifier  # Built once, before the workers all want it.
         guard(self.replaced_files(), self.images, self.overwrite)
         interruption: BaseException | None = None
         with whole_file(self.out / AREAS) as partial, csv_rows(partial) as write:
@@ -86,9 +92,9 @@ class Batch:
     def measure(self, path: Path, name: str, folder: Path) -> Outcome:
         try:
             began = time.perf_counter()
-            image = self.frozen.read(path)
+            image = self.classifier.read(path)
             loaded = time.perf_counter()
-            labeling, flags = classify(self.frozen, image, self.balance)
+            labeling, flags = self.classifier.classify(image)
             report = {**image_report(labeling), **classes_report(labeling), "flags": flags}
             seconds = {"load": loaded - began, "segment": time.perf_counter() - loaded}
             size, k = (image.height, image.width), len(labeling.classes)

@@ -18,6 +18,11 @@ def cells(rgb: Array) -> Array:
     return np.asarray(levels[:, 0] << 10 | levels[:, 1] << 5 | levels[:, 2])
 
 
+def cell_corners() -> Array:
+    """The darkest 8-bit color of each cell."""
+    return np.indices((32, 32, 32), np.uint8).reshape(3, -1).T * np.uint8(8)
+
+
 def seen_cells(rgb: Array) -> Mask:
     seen = np.zeros(CELLS, np.bool_)
     map_chunks(lambda start, stop: seen.put(cells(rgb[start:stop]), True), len(rgb))
@@ -25,6 +30,5 @@ def seen_cells(rgb: Array) -> Mask:
 
 
 def known_cells(seen: Mask) -> Mask:
-    centers = (np.indices((32, 32, 32)).reshape(3, -1).T * 8 + 4).astype(np.uint8)
-    lab = convert(centers, "lab")
+    lab = convert(cell_corners() + 4, "lab")
     return np.asarray(nearest_squared(lab, lab[:, seen].T) <= MARGIN**2)

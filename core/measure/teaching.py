@@ -54,7 +54,7 @@ def _examples(analysis: Analysis) -> tuple[Array, Array, list[str]]:
         progress(done, len(project.sources))
         probe = digest.probe
         for truth in read_truths(source.truth, *digest.size):
-            at = probe.rows, probe.columns
+            at = np.divmod(probe.at, digest.size[1])
             labeled = slice(None) if truth.included is None else truth.included[at]
             numbers = np.array([names.setdefault(name, len(names)) for name in truth.names])
             classes.append(numbers[truth.labels[at][labeled]])

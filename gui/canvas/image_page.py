@@ -99,8 +99,7 @@ class ImagePage(QWidget):
     ) -> None:
         super().__init__()
         self._workspace, self._pane, self._tools = workspace, pane, tools
-        self._told = ""
-        self._fresh = False
+        self._told = "", workspace.document.project
         self.views = ViewBar(workspace.display, views)
         self.filmstrip = Filmstrip(workspace.document)
         self.transport = Transport(workspace.playback, playing)
@@ -115,12 +114,11 @@ class ImagePage(QWidget):
         tools.changed.connect(self._show_hint)
 
     def _tell(self, sentence: str) -> None:
-        self._told, self._fresh = sentence, True
+        """The sentence stays until the project changes."""
+        self._told = sentence, self._workspace.document.project
         self._show_hint()
 
     def _show_result(self) -> None:
-        """A sentence outlives the result that it came with, but not the next."""
-        self._told, self._fresh = self._told if self._fresh else "", False
         result = self._workspace.document.result
         for view in ("truth", "wrong"):
             self.views.buttons[view].setVisible(bool(result and result.truths))
@@ -133,7 +131,8 @@ class ImagePage(QWidget):
         placing = self._workspace.prototypes.placing
         self._pane.canvas.crosshair = placing or bool(tool)
         notes = " ".join(result.analysis.stage.decoded.notes) if result else ""
-        urgent = HINTS[tool] if tool else f"{_PLACING * placing} {self._told}".strip()
+        told = self._told[0] if self._told[1] is self._workspace.document.project else ""
+        urgent = HINTS[tool] if tool else f"{_PLACING * placing} {told}".strip()
         view_hint = _VIEW_HINTS.get(self._workspace.display.look.view)
         text = urgent or view_hint or notes or _USUAL_HINT
         if text != self.hint.text():

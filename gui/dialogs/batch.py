@@ -13,7 +13,8 @@ from core.analysis import analyze
 from core.display.views import UNCLASSIFIED_COLOR, Look, false_colors
 from core.images.reading import find_images
 from core.measure.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
-from core.measure.classifier import Frozen, classify, freeze
+from core.measure.classifier import Classifier
+from core.measure.frozen import freeze
 from gui.canvas.canvas import Canvas
 from gui.canvas.renderer import Picture
 from gui.dialogs.base import FolderField, WorkDialog
@@ -230,7 +231,7 @@ class BatchDialog(WorkDialog):
         self.workspace.workers.interactive.drop((id(self), "inspect"))
 
         if not outcome.error:
-            inputs = batch.frozen, outcome.path, batch.balance, look
+            inputs = batch.classifier, outcome.path, look
             job = Job(
                 "inspect",
                 f"Opening {outcome.name}",
@@ -250,6 +251,6 @@ def _swatch(rgb: Any) -> QIcon:
     return QIcon(swatch)
 
 
-def _picture(frozen: Frozen, path: Path, balance: bool, look: Look) -> Picture:
-    labeling, _ = classify(frozen, frozen.read(path), balance)
+def _picture(classifier: Classifier, path: Path, look: Look) -> Picture:
+    labeling, _ = classifier.classify(classifier.read(path))
     return Picture.of_labeling(labeling.image, look, labeling)

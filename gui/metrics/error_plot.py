@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QTimer
 
 from core.clustering.run import Run
 from gui.metrics.plots import SERIES_COLORS, Plot, add_legend, dashed_pen, dots, line_pen
 from gui.playback import Playback
 
 _ERROR = "Error (mean squared distance)"
+_AFTER_THE_CANVAS_MS = 25
 
 
 class ErrorPlot(Plot):
@@ -22,12 +24,21 @@ class ErrorPlot(Plot):
         self.cursor_line = pg.InfiniteLine(pen=dashed_pen(), movable=True)
         self.cursor_line.sigDragged.connect(lambda line: playback.seek(round(line.value())))
         self.setToolTip(f"{_ERROR}. Drag the cursor to scrub, or right-click to save the plot.")
+        self._runs: Mapping[str, Run] = {}
+        self._variances: Mapping[str, float] | None = None
+        self._soon = QTimer(self, singleShot=True, interval=_AFTER_THE_CANVAS_MS)
+        self._soon.timeout.connect(self._draw)
         playback.moved.connect(self._follow)
 
     def show_runs(
         self, runs: Mapping[str, Run], variances: Mapping[str, float] | None = None
     ) -> None:
         """`variances` makes runs in different spaces comparable."""
+        self._runs, self._variances = runs, variances
+        self._soon.start()
+
+    def _draw(self) -> None:
+        runs, variances = self._runs, self._variances
         panel, swaps = self._panel, []
         longest = max([1, *(run.iterations for run in runs.values())])
         panel.clear()
@@ -42,8 +53,7 @@ class ErrorPlot(Plot):
             pen = line_pen(color, 1.5 + 1.0 * (len(runs) - 1 - index) if len(runs) > 1 else 2)
             panel.plot(errors, pen=pen, name=title or None)
             rest = [run.iterations, longest], [errors[-1]] * 2
-            panel.plot(*rest, pen=dashed_pen(color) if len(runs) > 1 else None)
-            panel.plot([run.iterations], errors[-1:], pen=None, **dots(color))
+            panel.plot(*rest, pen=dashed_pen(color), **dots(color) | {"symbolSize": [7, 0]})
             swaps += [(i, errors[i]) for i, frame in enumerate(run.frames) if frame.step == "swap"]
         if swaps:
             panel.plot(

@@ -21,7 +21,7 @@ from core.images.noise import Noise, add_noise
 from core.images.reading import read_image
 from core.measure.batch import Batch
 from core.measure.classes import Grouping, with_background
-from core.measure.classifier import freeze
+from core.measure.frozen import freeze
 from core.project import Project, Source
 from core.segmentation import segment_image
 from core.settings import Settings
@@ -120,13 +120,15 @@ def batches(folder):
         frozen = freeze(analyze(analysis.project.edited(grouping=grouping), 0, analysis))
         paths = [Path(shutil.copy(source, folder / f"{i}{source.suffix}")) for i in range(count)]
         table, checked = (
-            best_time(
-                partial(Batch(frozen, paths, folder / "out", kinds, overwrite=True).run, id), n
-            )
+            best_time(partial(measure_each, frozen, paths, folder / "out", kinds), n)
             for kinds, n in (((), 3), (("labels", "overlay"), 1))
         )
         decoding = best_time(partial(decode_each, paths))
         print_row(title, count, ms(table), ms(decoding), table / decoding, ms(checked))
+
+
+def measure_each(frozen, paths, out, kinds):
+    Batch(frozen, paths, out, kinds, overwrite=True).run(lambda _: None)
 
 
 def decode_each(paths):

@@ -6,7 +6,8 @@ from core.analysis import analyze
 from core.evaluation.scores import score
 from core.images.reading import read_image
 from core.images.truth import read_truth
-from core.measure.classifier import classify, freeze
+from core.measure.classifier import Classifier
+from core.measure.frozen import freeze
 from core.measure.teaching import taught
 from core.project import Project, Source
 from core.settings import Settings
@@ -17,10 +18,10 @@ from tests.shared_data import DATA
 def accuracy(learning, others):
     sources = tuple(Source(path, truth=(path.with_suffix(".png"),)) for path in learning)
     analysis = analyze(Project(sources, Settings(32)))
-    frozen = freeze(analyze(taught(analysis), 0, analysis))
+    classifier = Classifier(freeze(analyze(taught(analysis), 0, analysis)))
     accuracies = []
     for path in others:
-        labeling, _ = classify(frozen, image := read_image(path))
+        labeling, _ = classifier.classify(image := read_image(path))
         (truth,) = read_truth(path.with_suffix(".png"), image.height, image.width)
         accuracies.append(score(labeling.labels, len(labeling.classes), truth).accuracy)
     return float(np.mean(accuracies))

@@ -1,5 +1,7 @@
 """Times through the real window, which needs a display. Sizes are given as WIDTHxHEIGHT."""
 
+# ruff: noqa: B023 - each lambda is called before its loop goes on.
+
 import sys
 import tempfile
 import time
@@ -94,11 +96,11 @@ def measure(path, folder):
     )
     frames_per_second(watch, "Playback, frames a second", canvas, playback)
     for time_ in (1.5, 3, playback.length):
-        watch.time("Scrubbing", lambda: playback.seek(time_))  # noqa: B023
+        watch.time("Scrubbing", lambda: playback.seek(time_))
     for factor in (4, 4, 1 / 16):
-        watch.time("Zooming", lambda: canvas.zoom_by(factor))  # noqa: B023
+        watch.time("Zooming", lambda: canvas.zoom_by(factor))
     for view in [*list(VIEWS)[:5], "segments"]:
-        watch.time("Switching view, the slowest", lambda: workspace.display.set(view=view))  # noqa: B023
+        watch.time("Switching view, the slowest", lambda: workspace.display.set(view=view))
     watch.time("Silhouette view", lambda: workspace.display.set(view="silhouette"))
     workspace.display.set(view="segments")
     mask = save(folder / "mask.png", workspace.document.result.analysis.labeling.labels * 30)
@@ -126,7 +128,7 @@ def measure(path, folder):
         point = grab + QPoint(step, 0)
         watch.time(
             "Dragging a prototype, to its preview", lambda: QTest.mouseMove(plot.viewport(), point)
-        )  # noqa: B023
+        )
     QTest.mouseRelease(plot.viewport(), LEFT, PLAIN, point)
     watch.wait()
     window.close()

@@ -16,13 +16,14 @@ from core.images.image import Image
 from core.images.reading import read_image
 from core.measure.batch import Batch
 from core.measure.classes import Grouping, grouped, renamed, ungrouped, with_background
-from core.measure.classifier import classify, freeze
+from core.measure.classifier import Classifier
+from core.measure.frozen import freeze
 from core.measure.specks import absorb_specks
 from core.measure.teaching import taught
 from core.parallel import Canceled, Watcher, watched_by
 from core.project import Project, Source
 from core.settings import Settings
-from tests.pictures import BLUE, GLASS, GREEN, RED, save, slide, stripes
+from tests.pictures import BLUE, GLASS, GREEN, RED, photograph, save, slide, stripes
 from tests.shared_data import DATA, needs_data
 
 LEFT_HALF = Region(((0, 0), (50, 0), (50, 60), (0, 60)))
@@ -139,14 +140,14 @@ def test_classes_follow_their_colors_through_a_new_run(learned):
 
 
 def test_an_unstained_control_reads_zero(learned):
-    labeling, flags = classify(freeze(learned), Image(slide(0, 40, 60, seed=1)))
+    labeling, flags = Classifier(freeze(learned)).classify(Image(slide(0, 40, 60, seed=1)))
     assert shares(labeling) == [0, 40, 60, 0] and not flags
 
 
 def test_a_pen_mark_is_unclassified_and_flagged(learned):
     pixels = slide(seed=1)
     pixels[:6] = GREEN
-    labeling, flags = classify(freeze(learned), Image(pixels))
+    labeling, flags = Classifier(freeze(learned)).classify(Image(pixels))
     assert shares(labeling) == [18, 27, 45, 10]
     assert (labeling.labels[:6] == 254).all()
     assert flags == ["10.0% of the pixels are unlike any learned color"]
@@ -154,12 +155,12 @@ def test_a_pen_mark_is_unclassified_and_flagged(learned):
 
 def test_lighting_is_balanced_to_the_background(learned):
     frozen, dim = freeze(learned), Image(slide(seed=1, light=0.65))
-    assert shares(classify(frozen, dim)[0]) == [20, 30, 50, 0]
-    assert shares(classify(frozen, dim, balance=False)[0]) != [20, 30, 50, 0]
+    assert shares(Classifier(frozen).classify(dim)[0]) == [20, 30, 50, 0]
+    assert shares(Classifier(frozen, balance=False).classify(dim)[0]) != [20, 30, 50, 0]
 
 
 def test_an_image_with_too_little_background_is_flagged(learned):
-    _, flags = classify(freeze(learned), Image(slide(50, 49, 1)))
+    _, flags = Classifier(freeze(learned)).classify(Image(slide(50, 49, 1)))
     assert flags == ["too little background to balance the lighting"]
 
 
@@ -169,11 +170,13 @@ def test_dimming_a_real_slide_moves_no_share_by_a_point():
     analysis = analyze(Project((Source(path),), Settings(4)))
     frozen = freeze(regrouped(analysis, lambda classes: with_background(classes, [3])))
     pixels = analysis.stage.decoded.pixels
-    bright, flags = classify(frozen, analysis.stage.decoded)
+    bright, flags = Classifier(frozen).classify(analysis.stage.decoded)
     assert bright.counts.tolist() == analysis.labeling.counts.tolist() and not flags
     assert bright.image.pixel_size_um == pytest.approx(0.499)
     for light in (0.9, 0.8, (0.92, 0.9, 0.84)):
-        dim, flags = classify(frozen, Image(np.rint(pixels * np.float32(light)).astype(np.uint8)))
+        dim, flags = Classifier(frozen).classify(
+            Image(np.rint(pixels * np.float32(light)).astype(np.uint8))
+        )
         assert not flags
         for before, after in zip(bright.measures()[:3], dim.measures(), strict=False):
             assert after.share_of_foreground == pytest.approx(before.share_of_foreground, abs=0.01)
@@ -191,13 +194,16 @@ def test_regions_stay_with_their_own_image(tmp_path, learned):
         read_image(tmp_path / "first.png"),
         read_image(save(tmp_path / "other.png", slide())),
     )
-    assert [classify(frozen, image)[0].counts[:3].sum() for image in (own, other)] == [3000, 6000]
+    assert [Classifier(frozen).classify(image)[0].counts[:3].sum() for image in (own, other)] == [
+        3000,
+        6000,
+    ]
 
 
 def test_position_features_are_refused_with_the_reason(learned):
     frozen = freeze(analyze(learned.project.edited(settings=Settings(3, position=1))))
     with pytest.raises(UserError, match="Positions mean nothing on another image"):
-        classify(frozen, Image(slide()))
+        Classifier(frozen).classify(Image(slide()))
 
 
 def test_one_set_of_prototypes_serves_several_images(tmp_path):
@@ -219,8 +225,8 @@ def test_masks_group_clusters_into_their_classes(tmp_path):
         mask = save(tmp_path / f"mask{index}.png", stripes(*values))
         sources.append(Source(save(tmp_path / f"{index}.png", stripes(*colors)), truth=(mask,)))
     analysis = analyze(Project(tuple(sources), Settings(4)))
-    labeling, _ = classify(
-        freeze(analyze(taught(analysis), 0, analysis)), Image(stripes(RED, GREEN, BLUE, GLASS))
+    labeling, _ = Classifier(freeze(analyze(taught(analysis), 0, analysis))).classify(
+        Image(stripes(RED, GREEN, BLUE, GLASS))
     )
     assert [labeling.names[label] for label in labeling.labels[0, ::10]] == [
         "255",
@@ -281,3 +287,18 @@ def test_a_batch_measures_the_page_that_was_learned_and_says_so(tmp_path):
     frozen = freeze(analyze(Project((Source(tmp_path / "pages.tif", plane=1),), Settings(3))))
     Batch(frozen, [tmp_path / "pages.tif"], tmp_path, exports=()).run(lambda _: None)
     assert areas(tmp_path)[0]["share"] == "0.5" and "2 pages" in areas(tmp_path)[0]["flags"]
+
+
+@pytest.mark.parametrize("space", ["lab", "ab", "hsv"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_project_gives_its_own_image_the_same_labels(tmp_path, space, dtype):
+    rgba = np.dstack([photograph().pixels, np.tri(100, 150, dtype=np.uint8) * 255]).astype(dtype)
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        rgba * dtype(np.iinfo(dtype).max // 255),
+        photometric="rgb",
+        extrasamples=[2],
+    )
+    analysis = analyze(Project((Source(tmp_path / "a.tif"),), Settings(7, space=space)))
+    labeling, flags = Classifier(freeze(analysis)).classify(analysis.stage.decoded)
+    assert np.array_equal(labeling.labels, analysis.labeling.labels) and not flags

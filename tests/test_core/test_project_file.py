@@ -14,7 +14,8 @@ from core.errors import UserError
 from core.images.exclusion import ExcludedColor, Region
 from core.images.image import Image
 from core.images.noise import Noise
-from core.measure.classifier import classify, freeze
+from core.measure.classifier import Classifier
+from core.measure.frozen import freeze
 from core.project_file import read_project, write_project
 from core.settings import Placement, Settings
 from tests.pictures import save, slide
@@ -56,7 +57,7 @@ def test_a_version_1_file_opens_whole(copied):
     ]
     for labeling in (
         analyze(project).labeling,
-        classify(frozen, Image(slide(seed=3, light=0.9)))[0],
+        Classifier(frozen).classify(Image(slide(seed=3, light=0.9)))[0],
     ):
         assert [
             (one.name, one.share, one.share_of_foreground) for one in labeling.measures()
@@ -138,5 +139,5 @@ def test_a_file_with_any_value_changed_is_refused_or_works(tmp_path_factory, whe
     path = tmp_path_factory.getbasetemp() / "changed.chromaseg"
     path.write_text(json.dumps(document))
     with suppress(UserError):
-        labeling, _ = classify(read_project(path), Image(slide()[:4]))
+        labeling, _ = Classifier(read_project(path)).classify(Image(slide()[:4]))
         assert sum(one.share for one in labeling.measures()) == pytest.approx(1)

@@ -130,6 +130,7 @@ def test_a_mask_dropped_on_the_metrics_scores_the_result(user, striped, photo, t
 
 def test_a_plot_saves_as_png_and_svg(user, photo, tmp_path):
     user.open(photo)
+    user.qtbot.waitUntil(lambda: bool(user.metrics.convergence.panels[0].curves))
     for plot in (user.window.pane.plot, user.metrics.convergence):
         user.picks += [tmp_path / "plot.png", tmp_path / "plot.svg"]
         plot.ask_to_save()
