@@ -34,6 +34,8 @@ class Job:
     """After a failure, or when the user cancels."""
     ended: Callable[[], None] = _ignore
     writes: bool = False
+    delay: float = 0
+    """Seconds to wait before starting."""
     stopped: threading.Event = field(default_factory=threading.Event)
     fraction: float | None = None
 
@@ -109,6 +111,7 @@ class JobQueue(QThread):
         each = job.each
         try:
             with watched_by(watcher := _JobWatcher(job, self.gives_way_to)):
+                job.stopped.wait(job.delay)
                 watcher.checkpoint()
                 post(job.done, job.work(lambda part: post(each, part)) if each else job.work())
         except Canceled:

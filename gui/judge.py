@@ -17,6 +17,7 @@ from gui.document import Document, Result
 from gui.jobs import Job
 
 _JOBS = ("scores", "agreement", "silhouette", "map")
+_HEAD_START = 0.08
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,7 @@ class Judge(QObject):
         self.truth_index = 0
         self._document, self._display = document, display
         self._judged: Result | None = None
+        self._delay = 0.0
         self._asked: tuple[object, ...] = ()
         document.resultChanged.connect(self._judge)
         display.lookChanged.connect(self._make_map)
@@ -67,7 +69,7 @@ class Judge(QObject):
         if result is before or result is None:
             return
         self._judged, self._asked, old = result, (), self.verdict
-        self.verdict = Verdict()
+        self.verdict, self._delay = Verdict(), _HEAD_START
         self.truth_index = self.truth_index if self.truth_index < len(result.truths) else 0
         for key in _JOBS:
             self._document.workers.background.drop(key)
@@ -88,6 +90,8 @@ class Judge(QObject):
 
     def _ask(self, key: str, work: Callable[[], Any], **also: Any) -> None:
         job = Job(key, "", work, lambda value: self._learn(**{key: value}, **also))
+        # The first waits until the result is on screen, since it would take every core.
+        job.delay, self._delay = self._delay, 0.0
         self._document.workers.background.submit(job)
 
     def _learn(self, **facts: Any) -> None:

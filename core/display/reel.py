@@ -59,9 +59,9 @@ class Cloud:
 
     def extent(self, also: Floats | None = None) -> Floats:
         """(2, color axes): a range that shows the cloud, and these prototypes, with room around."""
-        points = self.features.T if also is None else np.vstack([self.features.T, also])
-        points = points[:, : self.scene.space.color_axes]
-        low, high = points.min(axis=0), points.max(axis=0)
+        axes = self.scene.space.color_axes
+        points = (self.features if also is None else np.hstack([self.features, also.T]))[:axes]
+        low, high = points.min(axis=1), points.max(axis=1)
         room = np.maximum(0.14 * (high - low), 0.02 * max((high - low).max(), 1))
         return np.stack([low - room, high + room]).astype(np.float64)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -44,6 +45,7 @@ class ClassModel(QAbstractTableModel):
         self.labeling: Labeling | None = None
         self._workspace = workspace
         self._measures: list[Measure] = []
+        self._badges: dict[int, QPixmap] = {}
         self._frame = -1
         workspace.document.resultChanged.connect(self._reload)
         workspace.playback.moved.connect(self._follow)
@@ -80,7 +82,9 @@ class ClassModel(QAbstractTableModel):
             hidden = row in self._workspace.display.look.hidden
             return Qt.CheckState.Unchecked if hidden else Qt.CheckState.Checked
         if role == Role.DecorationRole:
-            return self._badge(row)
+            if row not in self._badges:
+                self._badges[row] = self._badge(row)
+            return self._badges[row]
         one = self.labeling.classes[row]
         if role == Role.ToolTipRole:
             numbers = ", ".join(str(cluster + 1) for cluster in one.clusters)
@@ -95,6 +99,9 @@ class ClassModel(QAbstractTableModel):
             self._workspace.classes.rename(index.row(), value)
         self.dataChanged.emit(index, index)
         return True
+
+    def forget_badges(self) -> None:
+        self._badges.clear()
 
     def _badge(self, row: int) -> QPixmap:
         result = self._workspace.document.result
@@ -133,6 +140,7 @@ class ClassModel(QAbstractTableModel):
                 None if exact else class_sums(labeling.classes, counts)
             )
             self._colors = class_colors(labeling.classes, moment.mean_colors, counts)
+            self._badges.clear()
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, _AREA))
 
 
@@ -156,6 +164,13 @@ class ClassTable(QTableView):
         self.selectionModel().selectionChanged.connect(self._share_selection)
         self._display.lookChanged.connect(self._show_selection)
         workspace.document.resultChanged.connect(self._fit_columns)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and isinstance(
+            model := self.model(), ClassModel
+        ):
+            model.forget_badges()
+        super().changeEvent(event)
 
     def rename_selected(self) -> None:
         if selected := self._display.look.selected:

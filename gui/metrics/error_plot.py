@@ -11,7 +11,7 @@ from gui.metrics.plots import SERIES_COLORS, Plot, add_legend, dashed_pen, dots,
 from gui.playback import Playback
 
 _ERROR = "Error (mean squared distance)"
-_AFTER_THE_CANVAS_MS = 25
+_AFTER_THE_CANVAS_MS = 50
 
 
 class ErrorPlot(Plot):

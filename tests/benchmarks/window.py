@@ -21,6 +21,7 @@ from tests.benchmarks.common import best_time, print_header, print_row, unseen_j
 from tests.pictures import save
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+_DROP = "From the drop to the result on screen, median of 5"
 
 
 class Stopwatch:
@@ -67,7 +68,7 @@ def drop(window, path):
 
 def frames_per_second(watch, title, canvas, playback):
     frames = []
-    canvas.rendered.connect(count := lambda: frames.append(canvas.rendering))
+    canvas.rendered.connect(count := lambda: frames.append(None))
     seconds = watch.time(title, playback.replay, lambda: not playback.moving)
     canvas.rendered.disconnect(count)
     watch.rows[title] = len(frames) / seconds
@@ -82,12 +83,15 @@ def measure(path, folder):
     commands, playback = window.commands, workspace.playback
     watch.wait()
     QTest.qWait(1200)
-    watch.rows["Decoding the file, for comparison"] = 1e3 * best_time(lambda: read_image(path))
-    watch.time(
-        "From the drop to the result on screen",
-        lambda: drop(window, path),
-        lambda: canvas.rendering,
-    )
+    drops, decodings = [], []
+    for _ in range(5):
+        shown = canvas.rendering and canvas.rendering.picture.image
+        is_new = lambda: canvas.rendering and canvas.rendering.picture.image is not shown  # noqa: E731
+        drops.append(watch.time(_DROP, lambda: drop(window, path), is_new))
+        decodings.append(best_time(lambda: read_image(path), 1))
+    watch.rows[_DROP] = 1e3 * np.median(drops)
+    watch.rows["The same, the first time"] = 1e3 * drops[0]
+    watch.rows["Decoding the file, for comparison"] = 1e3 * np.median(decodings)
     before = workspace.document.result
     watch.time(
         "Changing K",

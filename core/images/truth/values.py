@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Array, Floats, read_only
 from core.images.truth.truth import Classes
+from core.jit import kernel
 
 AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 """The four lines through a pixel, as steps down and across."""
@@ -19,7 +20,8 @@ def index_values(pixels: Array) -> tuple[Array, Floats]:
     example = np.empty(len(distinct), np.intp)
     example[code_of_run] = starts
     narrow = code_of_run.astype(np.uint16 if len(distinct) <= 1 << 16 else np.uint32)
-    codes = np.repeat(narrow, np.diff(starts, append=keys.size)).reshape(pixels.shape[:2])
+    codes = np.empty(pixels.shape[:2], narrow.dtype)
+    _fill_runs(np.append(starts, keys.size), narrow, codes.reshape(-1))
     values = pixels[np.unravel_index(example, codes.shape)].reshape(len(distinct), -1)
     return read_only(codes), values.astype(np.float64)
 
@@ -27,6 +29,14 @@ def index_values(pixels: Array) -> tuple[Array, Floats]:
 def exact_classes(pixels: Array) -> Classes:
     """One class for each distinct value."""
     return Classes.named_by_value(*index_values(pixels))
+
+
+@kernel
+def _fill_runs(bounds: Array, values: Array, out: Array) -> None:
+    """`np.repeat` is slower, and holds the GIL throughout, which would freeze the window."""
+    for run in range(len(values)):
+        for i in range(bounds[run], bounds[run + 1]):
+            out[i] = values[run]
 
 
 def _packed(pixels: Array) -> Array:
