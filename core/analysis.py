@@ -20,7 +20,7 @@ from core.measure.classes import class_of_cluster, one_each
 from core.measure.digest import Digest
 from core.parallel import progress
 from core.preparation import Prepared
-from core.project import Project
+from core.project import Project, Source
 from core.segmentation import Segmentation, segment
 
 Digests = Mapping[tuple[object, ...], Digest]
@@ -79,13 +79,25 @@ class Analysis:
         return self.segmentation, self.labeling
 
 
-def analyze(project: Project, index: int = 0, earlier: Analysis | None = None) -> Analysis:
+def survey(project: Project) -> tuple[Project, Digests, list[str]]:
+    """The project without the images that cannot be used, the others' digests, and the reasons."""
+    failures: dict[Source, str] = {}
+    digests = _digests(project, None, {}, failures)
+    usable = tuple(source for source in project.sources if source not in failures)
+    if not usable:
+        raise UserError(failures[project.sources[0]])
+    return replace(project, sources=usable), digests, list(failures.values())
+
+
+def analyze(
+    project: Project, index: int = 0, earlier: Analysis | None = None, known: Digests | None = None
+) -> Analysis:
     """Do only the steps in which `project` differs from the `earlier` analysis."""
     began = time.perf_counter()
     if len(project.sources) > 1 and project.settings.position:
         raise UserError("Position features describe one image, so they cannot serve several.")
     stage = Stage.of(project, index, earlier.stage if earlier else None)
-    digests = _digests(project, stage, earlier.digests if earlier else {})
+    digests = _digests(project, stage, earlier.digests if earlier else known or {})
     found = labeling = None
     if project.settings.k:
         found = _segmentation(project, stage.scene, digests, earlier)
@@ -97,12 +109,19 @@ def analyze(project: Project, index: int = 0, earlier: Analysis | None = None) -
     return Analysis(project, index, stage, digests, found, labeling, seconds)
 
 
-def _digests(project: Project, shown: Stage, earlier: Digests) -> Digests:
+def _digests(
+    project: Project, shown: Stage | None, known: Digests, failures: dict[Source, str] | None = None
+) -> Digests:
     digests = {}
     for index, source in enumerate(project.sources if len(project.sources) > 1 else ()):
         progress(index, len(project.sources))
         inputs = project.sample_inputs(source)
-        digests[inputs] = earlier.get(inputs) or Digest.of(Stage.of(project, index, shown).scene)
+        try:
+            digests[inputs] = known.get(inputs) or Digest.of(Stage.of(project, index, shown).scene)
+        except UserError as error:
+            if failures is None:
+                raise
+            failures[source] = str(error)
     return digests
 
 

@@ -21,6 +21,10 @@ class Source:
     regions: tuple[Region, ...] = ()
     truth: tuple[Path, ...] = ()
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.path, *self.truth
+
 
 @dataclass(frozen=True)
 class Project:

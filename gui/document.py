@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from core.analysis import Analysis, analyze
+from core.analysis import Analysis, Digests, analyze
 from core.display.reel import Cloud, Reel
 from core.images.truth import Truth, read_truths
 from core.project import Project, Source
@@ -26,8 +26,8 @@ class Result:
     truths: tuple[Truth, ...]
 
     @classmethod
-    def of(cls, project: Project, index: int, earlier: "Result | None") -> "Result":
-        analysis = analyze(project, index, earlier.analysis if earlier else None)
+    def of(cls, project: Project, index: int, earlier: "Result | None", known: Digests) -> "Result":
+        analysis = analyze(project, index, earlier.analysis if earlier else None, known)
         found, image = analysis.segmentation, analysis.stage.decoded
         if earlier and earlier.analysis.stage.scene is analysis.stage.scene:
             cloud = earlier.cloud
@@ -49,6 +49,16 @@ class Result:
         return self.analysis.project.sources[self.analysis.index]
 
 
+@dataclass(frozen=True, eq=False)
+class _Opening:
+    """One opening of images or of a project, which all its later states share."""
+
+    path: Path | None = None
+    saved: Project = field(default_factory=Project)
+    digests: Digests = field(default_factory=dict)
+    then: Callable[[], object] | None = None
+
+
 @dataclass(frozen=True)
 class _State:
     project: Project = field(default_factory=Project)
@@ -57,8 +67,7 @@ class _State:
     future: tuple[Project, ...] = ()
     gesture: Hashable = None
     """Edits that share one, such as the steps of a slider, are undone together."""
-    session: object = None
-    """Stands for one opening of images or of a project."""
+    opening: _Opening = field(default_factory=_Opening)
 
 
 class Document(QObject):
@@ -105,7 +114,7 @@ class Document(QObject):
     @property
     def shows_its_image(self) -> bool:
         """Whether the image on screen is the one that edits go to."""
-        same = (self._wanted.session, self.index) == (self._shown.session, self._shown.index)
+        same = (self._wanted.opening, self.index) == (self._shown.opening, self._shown.index)
         return same and self.result is not None
 
     @property
@@ -122,10 +131,14 @@ class Document(QObject):
         return any(work) and work != _handiwork(self._saved)
 
     def open(
-        self, project: Project, path: Path | None = None, then: Callable[[], object] | None = None
+        self,
+        project: Project,
+        path: Path | None = None,
+        then: Callable[[], object] | None = None,
+        digests: Digests | None = None,
     ) -> None:
-        self._opening = path, project if path else Project(), then
-        self._want(_State(project, session=object()))
+        opening = _Opening(path, project if path else Project(), digests or {}, then)
+        self._want(_State(project, opening=opening))
 
     def mark_saved(self, path: Path, project: Project) -> None:
         self.path, self._saved = path, project
@@ -164,11 +177,11 @@ class Document(QObject):
         sources = state.project.sources
         self._wanted = state = replace(state, index=min(state.index, max(len(sources) - 1, 0)))
         if sources:
-            earlier = self.result if state.session is self._shown.session else None
+            earlier = self.result if state.opening is self._shown.opening else None
             job = Job(
                 "analysis",
                 "Segmenting" if earlier else f"Opening {sources[0].path.name}",
-                lambda: Result.of(state.project, state.index, earlier),
+                lambda: Result.of(state.project, state.index, earlier, state.opening.digests),
                 lambda result: self._arrive(state, result, play),
                 abandoned=self._go_back,
             )
@@ -178,10 +191,14 @@ class Document(QObject):
         self.projectChanged.emit()
 
     def _arrive(self, state: _State, result: Result, play: bool) -> None:
-        is_new, then = state.session is not self._shown.session, None
+        is_new, then = state.opening is not self._shown.opening, None
         self._shown, self.result = state, result
         if is_new:
-            self.path, self._saved, then = self._opening
+            self.path, self._saved, then = (
+                state.opening.path,
+                state.opening.saved,
+                state.opening.then,
+            )
             self.opened.emit()
         self.resultChanged.emit()
         self.projectChanged.emit()

@@ -14,7 +14,7 @@ from PySide6.QtCore import QMimeData, QObject, QSettings, QUrl
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
-from core.analysis import analyze
+from core.analysis import Digests, analyze, survey
 from core.errors import UserError
 from core.export.files import whole_file
 from core.images.reading import IMAGE_SUFFIXES, find_images
@@ -132,7 +132,12 @@ class Files(QObject):
     def _start(self, work: Callable[[], object], done: Callable[..., None]) -> None:
         # In the drawing lane, so that it need not wait for the run that it is about to replace.
         job = Job("open", "", work, done)
-        self.if_work_is_safe(lambda: self._workspace.workers.drawing.submit(job))
+
+        def submit() -> None:
+            self._workspace.workers.interactive.drop("survey")
+            self._workspace.workers.drawing.submit(job)
+
+        self.if_work_is_safe(submit)
 
     def _open_images(self, images: Sequence[Path], given: Sequence[Path]) -> None:
         """The settings carry over, except those that were about the last image."""
@@ -141,7 +146,23 @@ class Files(QObject):
             settings = replace(settings.with_start(Settings.start), algorithm=Settings.algorithm)
         settings = replace(settings, placed=(), position=settings.position * (len(images) == 1))
         project = Project(tuple(map(Source, images)), settings)
-        self._document.open(project, then=lambda: _remember(given[:_MOST_RECENT]))
+
+        def open_usable(surveyed: tuple[Project, Digests, list[str]]) -> None:
+            usable, digests, failures = surveyed
+            self._document.open(
+                usable, then=lambda: _remember(given[:_MOST_RECENT]), digests=digests
+            )
+            if failures:
+                heading = f"{len(failures)} of the {len(images)} files could not be opened."
+                self._workspace.workers.failed.emit("\n".join([heading, "", *failures[:8]]))
+
+        if len(images) == 1:
+            open_usable((project, {}, []))
+        else:
+            job = Job(
+                "survey", f"Opening {len(images)} images", lambda: survey(project), open_usable
+            )
+            self._workspace.workers.interactive.submit(job)
 
     def _open_project(self, project: Project, path: Path) -> None:
         folders, sources, lost = [path.parent], [], []

@@ -11,7 +11,7 @@ from core.cli.console import Console, table
 from core.cli.inputs import images_of, in_turn, load, source_of
 from core.evaluation.experiments import COMPARED_ALGORITHMS, compare, noise_curves, stress_test
 from core.export.bundle import write_runs
-from core.export.files import guard, whole_file
+from core.export.files import guard, inputs_at, whole_file
 from core.export.report import run_report
 from core.settings import ALGORITHMS, Settings
 
@@ -30,7 +30,7 @@ def compare_runs(options: Namespace, console: Console) -> None:
         runs = compare(stage.scene, settings, options.spaces)
         if options.out:
             target = options.out / folder / "compare.gif"
-            guard([target], options.images, options.overwrite)
+            guard([target], inputs_at(options.images), options.overwrite)
             with whole_file(target) as partial:
                 write_runs(partial, runs)
         for title, found in runs.items():

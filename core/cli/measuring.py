@@ -13,7 +13,7 @@ from core.cli.scoring import SCORES, ScoreSheet, scores_text
 from core.clustering.kernels import nearest_labels
 from core.clustering.spaces import from_rgb, hex_color
 from core.errors import UserError
-from core.export.files import guard
+from core.export.files import guard, inputs_at
 from core.export.report import run_report
 from core.labeling import class_sums
 from core.measure.batch import AREAS, CHECK_IMAGES, Batch, Outcome
@@ -35,7 +35,11 @@ def learn(options: Namespace, console: Console) -> None:
         sources = [replace(s, truth=(t,)) for s, t in zip(sources, options.truth, strict=True)]
     if console.failed or not sources:
         raise UserError("Nothing was learned.")
-    guard([options.save], [*images, *(t for s in sources for t in s.truth)], options.overwrite)
+    guard(
+        [options.save],
+        inputs_at(path for source in sources for path in source.files),
+        options.overwrite,
+    )
     project, analysis = load(sources, options, console)
     analysis = analyze(project, 0, analysis)
     if options.truth or options.truth_dir:
@@ -102,7 +106,7 @@ def apply(options: Namespace, console: Console) -> None:
     if not images:
         return
     if options.truth_dir:
-        guard([options.out / SCORES], images, options.overwrite)
+        guard([options.out / SCORES], inputs_at(images), options.overwrite)
 
     def finished(outcome: Outcome) -> None:
         if outcome.report is None:

@@ -15,7 +15,7 @@ from core.evaluation.experiments import peaks
 from core.evaluation.scores import score
 from core.evaluation.silhouette import Silhouette
 from core.export.bundle import Bundle
-from core.export.files import guard
+from core.export.files import Inputs, guard, inputs_at
 from core.export.report import Report, image_report, run_report, silhouette_report, truth_report
 from core.images.truth import Truth, read_truths
 
@@ -24,11 +24,12 @@ _DEFAULT_EXPORTS = ("labels", "layers", "table")
 
 def segment(options: Namespace, console: Console) -> None:
     images, sheet = images_of(options, console), ScoreSheet()
+    inputs = inputs_at(images)
     if options.truth_dir and options.out:
-        guard([options.out / SCORES], images, options.overwrite)
+        guard([options.out / SCORES], inputs, options.overwrite)
     for image, folder in in_turn(images, console):
         with console.working_on(image):
-            _segment_one(image, folder, images, options, console, sheet)
+            _segment_one(image, folder, inputs, options, console, sheet)
     if options.truth_dir:
         sheet.finish(options.out, console)
 
@@ -36,7 +37,7 @@ def segment(options: Namespace, console: Console) -> None:
 def _segment_one(
     image: Path,
     folder: str,
-    images: Sequence[Path],
+    inputs: Inputs,
     options: Namespace,
     console: Console,
     sheet: ScoreSheet,
@@ -54,7 +55,7 @@ def _segment_one(
                 Bundle.of(analysis, options.false_colors).write(
                     options.out / folder / f"k{k}" if sweeping else options.out / folder,
                     options.export or _DEFAULT_EXPORTS,
-                    [*images, *source.truth],
+                    inputs_at(source.truth, inputs),
                     options.overwrite,
                 )
         if truths:

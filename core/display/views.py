@@ -80,7 +80,7 @@ def palette(look: Look, means: Array, classes: Sequence[ColorClass] = ()) -> Byt
         rows[index, _MIX] *= not one.background
     for index in look.selected & set(range(k)):
         if in_means or look.view != "segments":
-            rows[index, : _MIX + 1] = *contrasting[index], _SELECTED_MIX
+            rows[index, : _MIX + 1] = *contrasting[index], max(rows[index, _MIX], _SELECTED_MIX)
         else:
             rows[index, _EDGE:] = 1, 255, 255, 255
     for index in look.hidden & set(range(k)):

@@ -9,7 +9,7 @@ from pathlib import Path
 from core.analysis import Analysis
 from core.display.reel import Cloud, Reel
 from core.export import layers, pictures
-from core.export.files import guard, whole_files
+from core.export.files import NO_INPUTS, Inputs, guard, whole_files
 from core.export.report import Report, repeatable_report
 from core.export.tables import class_table, write_csv
 from core.labeling import Labeling
@@ -63,7 +63,7 @@ class Bundle:
         self,
         folder: Path,
         kinds: Collection[str],
-        inputs: Collection[Path] = (),
+        inputs: Inputs = NO_INPUTS,
         overwrite: bool = False,
     ) -> list[Path]:
         """Write all the files of these kinds, or none, and return them."""

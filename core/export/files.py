@@ -3,9 +3,10 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NewType
 
 from core.errors import UserError
 
@@ -42,12 +43,20 @@ def folder_names(images: Sequence[Path], taken: Iterable[str] = ()) -> list[str]
     return names
 
 
-def guard(targets: Iterable[Path], inputs: Collection[Path], overwrite: bool) -> None:
+Inputs = NewType("Inputs", frozenset[Path])
+NO_INPUTS = Inputs(frozenset())
+
+
+def inputs_at(paths: Iterable[Path], also: Inputs = NO_INPUTS) -> Inputs:
+    """Resolved once, since a long batch asks about them for every file that it writes."""
+    return Inputs(also | {path.resolve() for path in paths})
+
+
+def guard(targets: Iterable[Path], inputs: Inputs, overwrite: bool) -> None:
     """Refuse to replace an input ever, or anything else without leave."""
     existing = [target for target in targets if target.exists()]
-    precious = {path.resolve() for path in inputs} if existing else set()
     for target in existing:
-        if target.resolve() in precious:
+        if target.resolve() in inputs:
             raise UserError(f"{target} is an input, and would be overwritten. Write elsewhere.")
     if existing and not overwrite:
         raise UserError(f"{existing[0]} exists already. Write elsewhere, or add --overwrite.")

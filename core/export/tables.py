@@ -36,7 +36,8 @@ def class_table(labeling: Labeling) -> list[Row]:
 def csv_rows(path: Path) -> Iterator[RowWriter]:
     # Without the byte order mark, Excel reads µ and non-Latin names in a local code page.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file)
+        # Quoted, text is not split at a semicolon by a spreadsheet that takes those as separators.
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         yield lambda rows: writer.writerows(map(_cells, rows))
 
 
@@ -57,7 +58,7 @@ def _cells(row: Row) -> list[Any]:
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
-        return f"{value:.10g}"
+        return int(value) if value.is_integer() else float(f"{value:.10g}")
     # The apostrophe keeps a spreadsheet from running the text as a formula.
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"

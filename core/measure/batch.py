@@ -12,7 +12,7 @@ from threading import Event
 from core.errors import EXPECTED_ERRORS, explain
 from core.evaluation.scores import score
 from core.export.bundle import Bundle, replaced_files
-from core.export.files import folder_names, guard, whole_file
+from core.export.files import folder_names, guard, inputs_at, whole_file
 from core.export.report import Report, classes_report, image_report, truth_report
 from core.export.tables import MEASURE_COLUMNS, Row, csv_rows, measure_cells
 from core.images.truth import read_truths
@@ -70,7 +70,7 @@ class Batch:
     def run(self, finished: Callable[[Outcome], None]) -> None:
         """Write `areas.csv`. If the batch is canceled, that still holds the finished images."""
         _ = self.classifier  # Built once, before the workers all want it.
-        guard(self.replaced_files(), self.images, self.overwrite)
+        guard(self.replaced_files(), inputs_at(self.images), self.overwrite)
         interruption: BaseException | None = None
         with whole_file(self.out / AREAS) as partial, csv_rows(partial) as write:
             write([COLUMNS])
@@ -97,13 +97,16 @@ class Batch:
             labeling, flags = self.classifier.classify(image)
             report = {**image_report(labeling), **classes_report(labeling), "flags": flags}
             seconds = {"load": loaded - began, "segment": time.perf_counter() - loaded}
+            masks = self.masks_of(path)
             size, k = (image.height, image.width), len(labeling.classes)
-            if truths := read_truths(self.masks_of(path), *size):
+            if truths := read_truths(masks, *size):
                 scores = [score(labeling.labels, k, truth) for truth in truths]
                 report["truth"] = truth_report(truths, scores)
             if self.exports:
                 began = time.perf_counter()
-                Bundle(labeling, report).write(folder, self.exports, self.images, self.overwrite)
+                Bundle(labeling, report).write(
+                    folder, self.exports, inputs_at(masks), self.overwrite
+                )
                 seconds["export"] = time.perf_counter() - began
         except EXPECTED_ERRORS as error:
             return Outcome(path, name, error=explain(error).removeprefix(f"{path.name}: "))

@@ -1,5 +1,7 @@
 """The middle of the window: the view buttons, the canvas, the filmstrip and the playback."""
 
+import math
+
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSlider, QToolButton, QWidget
@@ -22,6 +24,11 @@ _VIEW_HINTS = {
     "and red ones are nearer another.",
     "truth": "The classes that were read from the mask.",
     "wrong": "Red pixels disagree with the truth.",
+}
+_ROBUST_STEPS = {
+    "inverse": "Robust first spreads the prototypes out with Inverse Weighted K-Means.",
+    "kmeans": "Robust settles the prototypes with K-Means.",
+    "swap": "A swap: one prototype jumps to a badly served color, because that lowers the error.",
 }
 _USUAL_HINT = "Scroll to zoom, drag to pan, and click to select a cluster; Ctrl-click adds more."
 
@@ -126,6 +133,15 @@ class ImagePage(QWidget):
         self.views.buttons["original"].defaultAction().setIconText("Noisy" if noisy else "Original")
         self._show_hint()
 
+    def _robust_step(self) -> str | None:
+        result, time = self._workspace.document.result, self._workspace.playback.time
+        if not (result and result.reel and result.analysis.project.settings.algorithm == "robust"):
+            return None
+        run = result.reel.run
+        return (
+            _ROBUST_STEPS.get(run.frames[math.ceil(time)].step) if time < run.iterations else None
+        )
+
     def _show_hint(self) -> None:
         result, tool = self._workspace.document.result, self._tools.tool
         placing = self._workspace.prototypes.placing
@@ -134,7 +150,7 @@ class ImagePage(QWidget):
         told = self._told[0] if self._told[1] is self._workspace.document.project else ""
         urgent = HINTS[tool] if tool else f"{_PLACING * placing} {told}".strip()
         view_hint = _VIEW_HINTS.get(self._workspace.display.look.view)
-        text = urgent or view_hint or notes or _USUAL_HINT
+        text = urgent or self._robust_step() or view_hint or notes or _USUAL_HINT
         if text != self.hint.text():
             self.hint.setText(text)
             self.hint.setToolTip(plain_tip(text))

@@ -11,7 +11,7 @@ from core.arrays import Bytes
 from core.display.viewport import Glimpse, Viewport
 from core.display.views import Look, compose, layer_palette, palette
 from core.export.bundle import KINDS, Bundle, replaced_files
-from core.export.files import safe_name
+from core.export.files import inputs_at, safe_name
 from core.export.layers import all_layers
 from gui.dialogs.base import FolderField, WorkDialog
 from gui.files import Files
@@ -110,9 +110,9 @@ class ExportDialog(WorkDialog):
             return
         QSettings().setValue("exports", kinds)
         sources, display = self._document.project.sources, self.workspace.display
-        inputs = [path for source in sources for path in (source.path, *source.truth)]
 
         def write() -> list[Path]:
+            inputs = inputs_at(path for source in sources for path in source.files)
             return bundle.write(folder, kinds, inputs, overwrite=bool(earlier))
 
         def written(paths: list[Path]) -> None:

@@ -87,7 +87,8 @@ def exports(folder):
     analyses = [analyze(Project((Source(unseen_jpeg(folder, *size)),))) for size in SIZES]
     for kind in KINDS:
         writes = (
-            partial(Bundle.of(one).write, folder / "out", [kind], (), True) for one in analyses
+            partial(Bundle.of(one).write, folder / "out", [kind], overwrite=True)
+            for one in analyses
         )
         print_row(f"`{kind}`", *(ms(best_time(write)) for write in writes))
 

@@ -17,7 +17,7 @@ from core.analysis import analyze
 from core.errors import UserError
 from core.export import pictures
 from core.export.bundle import KINDS, Bundle
-from core.export.files import folder_names, safe_name
+from core.export.files import folder_names, inputs_at, safe_name
 from core.export.tables import clipboard_text
 from core.images.exclusion import Region
 from core.images.reading import read_image
@@ -98,8 +98,8 @@ def test_the_pictures_and_the_table(tmp_path, striped):
     changed = (load(tmp_path / "overlay.png")[..., :3] != load(striped)).any(axis=2)
     assert np.flatnonzero(changed.any(axis=0)).tolist() == [4, 14]
     assert (tmp_path / "clusters.csv").read_bytes().decode().splitlines()[:2] == [
-        "\ufefflabel,color,class,pixels,share,share_of_foreground,area,units",
-        "0,#1428b4,'=核 <a>,100,0.1666666667,0.1666666667,25,µm²",
+        '\ufeff"label","color","class","pixels","share","share_of_foreground","area","units"',
+        '0,"#1428b4","\'=核 <a>",100,0.1666666667,0.1666666667,25,"µm²"',
     ]
     assert json.loads((tmp_path / "run.json").read_text())["settings"]["seed"] == 0
     stack = read_image(tmp_path / "layers.tif")
@@ -149,7 +149,7 @@ def test_nothing_is_replaced_without_leave_and_an_input_never(tmp_path, striped)
     ]
     labels = tmp_path / "labels.png"
     with pytest.raises(UserError, match="is an input"):
-        bundle_of(labels).write(tmp_path, ["labels"], [labels], overwrite=True)
+        bundle_of(labels).write(tmp_path, ["labels"], inputs_at([labels]), overwrite=True)
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])

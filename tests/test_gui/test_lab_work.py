@@ -171,3 +171,11 @@ def test_a_batch_asks_for_the_background_and_a_row_shows_its_image(user, stained
     )
     assert user.sees(35, 30, dialog.canvas) == pytest.approx(PURPLE, abs=1)
     assert user.sees(75, 30, dialog.canvas) == pytest.approx(GLASS, abs=1)
+
+
+def test_a_folder_opens_without_its_unreadable_file(user, stained, striped, tmp_path):
+    (tmp_path / "broken.png").touch()
+    user.drop(tmp_path)
+    (message,) = user.errors()
+    assert message.startswith("1 of the 3 files") and "broken.png: the file is empty" in message
+    assert [source.path for source in user.document.project.sources] == [stained, striped]

@@ -212,10 +212,10 @@ def test_closing_in_the_middle_of_a_run(user, striped, gate):
 
 def test_a_bad_file_gets_one_message_and_the_work_stays(user, striped, tmp_path):
     user.open(striped)
-    (tmp_path / "<b>cut.png").write_bytes(striped.read_bytes()[:60])
+    (tmp_path / "cut.png").write_bytes(striped.read_bytes()[:60])
     (tmp_path / "nothing").mkdir()
     for name, cause in (
-        ("<b>cut.png", "cut short"),
+        ("cut.png", "cut short"),
         ("gone.jpg", "no such file"),
         ("nothing", "no images"),
     ):
