@@ -78,8 +78,8 @@ class _Pane:
         self._plot.paste(dots := PIL.Image.fromarray(cloud), mask=dots)
         across, up = (space.axes[axis] for axis in self._axes)
         draw = ImageDraw.Draw(self._plot)
-        draw.text((width - 10, height - 8), across, _FAINT, _font(13 * _SMOOTH), "rd")
-        draw.text((10, 8), up, _FAINT, _font(13 * _SMOOTH))
+        draw.text((width / 2, height - 8), across, _FAINT, _font(13 * _SMOOTH), "md")
+        draw.text((10, height / 2), up, _FAINT, _font(13 * _SMOOTH), "lm")
 
     def at(self, time: float) -> PIL.Image.Image:
         moment, size = self._reel.at(time), self._size

@@ -16,6 +16,7 @@ from gui.widgets import q_color
 
 RADIUS = 9.0
 _MOST_TRAIL_POINTS = 1500
+_MOST_NUMBERED = 20  # More would bury each other, so only the selected ones get a number.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +66,20 @@ def draw_markers(painter: QPainter, markers: Markers, trails: Floats) -> Floats:
         painter.setPen(QPen(q_color(FALSE_COLORS[index]), 1.8 if k <= 16 else 0))
         painter.drawPolyline(line)
         painter.drawEllipse(line.first(), 1.5, 1.5)
-    centers = fanned_out(trails[-1], 2 * RADIUS)
-    for index in shown:
+    centers = fanned_out(trails[-1], RADIUS * (2 if k <= _MOST_NUMBERED else 0.8))
+    for index in sorted(shown, key=markers.selected.__contains__):
         center = QPointF(*centers[index])
         if index in markers.selected:
             painter.setPen(QPen(theme().text, 1.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(center, RADIUS + 4, RADIUS + 4)
+        elif k > _MOST_NUMBERED:
+            painter.setPen(QPen(q_color(FALSE_COLORS[index]), 1.5))
+            painter.setBrush(
+                theme().panel if markers.empty[index] else q_color(markers.colors[index])
+            )
+            painter.drawEllipse(center, RADIUS / 2.5, RADIUS / 2.5)
+            continue
         traits = markers.colors[index], markers.empty[index], markers.locked[index]
         draw_marker(painter, center, index, *traits)
     painter.restore()

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QImage, QMouseEvent, QPainter
+from PySide6.QtSvg import QSvgGenerator
 
 from core.arrays import Floats
 from core.clustering.spaces import SPACES
@@ -13,6 +14,8 @@ from gui.canvas.markers import MarkerGrip, Markers, draw_markers
 from gui.metrics.plots import Plot
 from gui.theme import theme
 from gui.widgets import q_image
+
+_SAVED_DETAIL = 4
 
 
 class ColorPlot(Plot):
@@ -82,12 +85,15 @@ class ColorPlot(Plot):
 
     def drawForeground(self, painter: QPainter, rect: Any) -> None:
         self.grip.centers = []
+        ratio = (
+            _SAVED_DETAIL
+            if isinstance(painter.device(), QSvgGenerator)
+            else self.devicePixelRatioF()
+        )
         boxes = [(box, axes) for box, axes in self._boxes() if min(box.width(), box.height()) >= 8]
         for index, (box, axes) in enumerate(boxes):
             painter.fillRect(box.adjusted(1, 0, 0, -1), theme().window)
-            painter.drawImage(
-                box, self._picture(index, box, axes, painter.device().devicePixelRatioF())
-            )
+            painter.drawImage(box, self._picture(index, box, axes, ratio))
         for box, axes in boxes if self._markers else ():
             assert self._markers
             low, high = self._extent[:, axes]

@@ -12,6 +12,7 @@ from gui.playback import Playback
 
 _ERROR = "Error (mean squared distance)"
 _AFTER_THE_CANVAS_MS = 50
+_SWAP_COLOR = "#d63fb0"
 
 
 class ErrorPlot(Plot):
@@ -41,24 +42,23 @@ class ErrorPlot(Plot):
         runs, variances = self._runs, self._variances
         panel, swaps = self._panel, []
         longest = max([1, *(run.iterations for run in runs.values())])
+        overlapping = len(runs) > 1 and not variances
         panel.clear()
         panel.legend.setColumnCount(len(runs) + 1)
-        panel.setLabel("left", "Error, % of variance" if variances else "Error")
+        panel.setLabel("left", "Error, % of σ²" if variances else "Error")
         for index, (title, run) in enumerate(runs.items()):
             errors = np.array([frame.error for frame in run.frames])
             errors = errors * 100 / max(variances[title], 1e-12) if variances else errors
             errors = np.maximum(errors, max(errors.max() * 1e-6, 1e-9))  # The axis has no zero.
             color = SERIES_COLORS[index if len(runs) > 1 else 3]
             # Later curves are thinner, so that one which follows another does not hide it.
-            pen = line_pen(color, 1.5 + 1.0 * (len(runs) - 1 - index) if len(runs) > 1 else 2)
+            pen = line_pen(color, 1.5 + 1.0 * (len(runs) - 1 - index) if overlapping else 2)
             panel.plot(errors, pen=pen, name=title or None)
             rest = [run.iterations, longest], [errors[-1]] * 2
             panel.plot(*rest, pen=dashed_pen(color), **dots(color) | {"symbolSize": [7, 0]})
             swaps += [(i, errors[i]) for i, frame in enumerate(run.frames) if frame.step == "swap"]
         if swaps:
-            panel.plot(
-                *np.transpose(swaps), pen=None, name="Swap", **dots(SERIES_COLORS[4], 9, "d")
-            )
+            panel.plot(*np.transpose(swaps), pen=None, name="Swap", **dots(_SWAP_COLOR, 9, "d"))
         if runs:
             panel.addItem(self.cursor_line, ignoreBounds=True)
             panel.setXRange(0, longest, padding=0.03)

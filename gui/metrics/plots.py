@@ -6,20 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics, QImage, QPainter
-from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsView, QMenu, QMessageBox
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics
+from PySide6.QtWidgets import QMenu, QMessageBox
 
 from core.errors import UserError
-from core.export.files import whole_file
+from gui.metrics.saving import save_view
 from gui.theme import theme
 from gui.widgets import message_box, pick_new_file
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major", exitCleanup=False)
 
 SERIES_COLORS = ("#e4324b", "#f59314", "#19a56e", "#3b7ff0", "#965fe6")
-_PNG_WIDTH = 1800
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
@@ -41,7 +39,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def logTickValues(self, low: float, high: float, size: float, _: Any) -> list[Any]:
         decades = range(math.floor(low), math.ceil(high) + 1)
         room = size / max(high - low, 1e-9)
-        if high - low < 0.7:
+        if high - low < (1.2 if size > 300 else 0.7):
             ((step, _),) = self.tickSpacing(10**low, 10**high, size)
             ticks = [n * step for n in range(math.ceil(10**low / step), int(10**high / step) + 1)]
         else:
@@ -93,25 +91,7 @@ class Plot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def save(self, path: Path) -> None:
         self.scene().prepareForPaint()
-        size = self.viewport().size()
-        with whole_file(path) as partial:
-            if path.suffix.lower() == ".svg":
-                drawing = QSvgGenerator()
-                drawing.setFileName(str(partial))
-                drawing.setTitle(self.title)
-                drawing.setSize(size)
-                drawing.setViewBox(self.viewport().rect())
-                drawing.setResolution(self.logicalDpiX())
-                self._paint_on(drawing, size)
-                written = partial.read_bytes().rstrip().endswith(b"</svg>")
-            else:
-                ratio = math.ceil(_PNG_WIDTH / size.width())
-                image = QImage(size * ratio, QImage.Format.Format_RGB32)
-                image.setDevicePixelRatio(ratio)
-                self._paint_on(image, size)
-                written = image.save(str(partial))
-            if not written:
-                raise UserError(f"Cannot write {path}. The disk may be full.")
+        save_view(self, self.title, path)
 
     def ask_to_save(self) -> None:
         kinds = {".png": "PNG image", ".svg": "SVG drawing"}
@@ -120,12 +100,6 @@ class Plot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 self.save(path)
             except UserError as error:
                 message_box(self.window(), QMessageBox.Icon.Warning, str(error)).open()
-
-    def _paint_on(self, device: Any, size: QSize) -> None:
-        with QPainter(device) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            target = QRectF(0, 0, size.width(), size.height())
-            QGraphicsView.render(self, painter, target, self.viewport().rect())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)

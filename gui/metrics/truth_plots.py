@@ -12,6 +12,7 @@ from gui.theme import theme
 _MOST_CELLS_ACROSS = 8
 _MOST_TICKS = 14
 _LONGEST_NAME = 11
+_SIDES = (0.5, 1), (-0.1, 0.5), (0.5, 0), (1.1, 0.5)  # In turn, for points that lie close.
 
 
 class ConfusionPlot(Plot):
@@ -32,7 +33,10 @@ class ConfusionPlot(Plot):
             (accent.red(), accent.green(), accent.blue()),
             12 + 243 * heat,
         )
-        panel.addItem(pg.ImageItem(cells, autoLevels=False))
+        fine = max(512 // max(counts.shape), 1)  # Or programs that smooth an SVG's image blur it.
+        image = pg.ImageItem(cells.repeat(fine, axis=0).repeat(fine, axis=1), autoLevels=False)
+        image.setRect(0, 0, counts.shape[1], counts.shape[0])
+        panel.addItem(image)
         if max(counts.shape) <= _MOST_CELLS_ACROSS:
             for (row, column), count in np.ndenumerate(counts):
                 text = f"{100 * count / max(counts.sum(), 1):.1f}" if percent else f"{count:,}"
@@ -57,7 +61,14 @@ class PrecisionRecallPlot(Plot):
         for index, (text, recall, precision) in enumerate(points):
             color = SERIES_COLORS[index % len(SERIES_COLORS)]
             self._panel.plot([recall], [precision], pen=None, **dots(color, 9))
-            self.write(self._panel, str(index + 1), recall, precision, color=color, anchor=(0.5, 0))
+            self.write(
+                self._panel,
+                str(index + 1),
+                recall,
+                precision,
+                color=color,
+                anchor=_SIDES[index % 4],
+            )
             self.write(
                 self._panel,
                 f"{index + 1}  {text}",

@@ -137,6 +137,10 @@ def test_a_plot_saves_as_png_and_svg(user, photo, tmp_path):
         plot.ask_to_save()
         pixels = load(tmp_path / "plot.png").astype(int)
         assert pixels.shape[1] >= 1800 and (np.ptp(pixels, axis=2) > 100).mean() > 0.002
+    assert (np.ptp(pixels, axis=2) > 100).mean() < 0.05, "a curve, and not a blot"
+    assert not ElementTree.parse(tmp_path / "plot.svg").findall(
+        ".//*[@d][@vector-effect='non-scaling-stroke']"
+    )
     assert "Iteration" in "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
 
 
