@@ -96,7 +96,7 @@ class MainPane(Pane):
         analysis, is_new = result.analysis, result.reel is not self.reel
         classes = analysis.labeling.classes if analysis.labeling else ()
         self.load(analysis.stage.prepared.noisy, result.cloud, result.reel, classes)
-        if analysis.project.settings.start == BY_HAND:
+        if analysis.project.paused:
             self.plot.show_gamut()
         if is_new:
             self.playback.reset(result.reel.run.iterations if result.reel else 0)

@@ -39,7 +39,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def logTickValues(self, low: float, high: float, size: float, _: Any) -> list[Any]:
         decades = range(math.floor(low), math.ceil(high) + 1)
         room = size / max(high - low, 1e-9)
-        if high - low < (1.2 if size > 300 else 0.7):
+        if high - low < (1.1 if size > 150 else 0.7):
             ((step, _),) = self.tickSpacing(10**low, 10**high, size)
             ticks = [n * step for n in range(math.ceil(10**low / step), int(10**high / step) + 1)]
         else:
