@@ -20,8 +20,6 @@ from core.images.denoise import denoise
 from core.images.noise import Noise, add_noise
 from core.images.reading import read_image
 from core.measure.batch import Batch
-from core.measure.classes import Grouping, with_background
-from core.measure.frozen import freeze
 from core.project import Project, Source
 from core.segmentation import segment_image
 from core.settings import Settings
@@ -32,6 +30,7 @@ from tests.benchmarks.common import (
     print_header,
     print_row,
     unseen_jpeg,
+    with_lightest_as_background,
 )
 
 MAIN = Path(__file__).parents[2] / "main.py"
@@ -115,10 +114,7 @@ def batches(folder):
         ("H&E slide, 6.6 MP, Aperio", slide.path, 24),
         ("H&E slide, 6.6 MP, PNG", folder / "slide.png", 24),
     ):
-        analysis = analyze(Project((Source(source),)))
-        classes = with_background(analysis.labeling.classes, [3])
-        grouping = Grouping.of(classes, analysis.segmentation.prototype_rgb)
-        frozen = freeze(analyze(analysis.project.edited(grouping=grouping), 0, analysis))
+        frozen = with_lightest_as_background(source)
         paths = [Path(shutil.copy(source, folder / f"{i}{source.suffix}")) for i in range(count)]
         table, checked = (
             best_time(partial(measure_each, frozen, paths, folder / "out", kinds), n)
