@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from core.clustering.scene import Scene
 from core.clustering.spaces import SPACES
 from core.display.reel import Cloud, Reel
-from core.evaluation.experiments import compare
+from core.evaluation.experiments import COMPARED_ALGORITHMS, compare
 from core.export.files import whole_file
 from core.settings import Settings
 from gui.canvas.camera import Camera
@@ -157,12 +157,13 @@ class ComparePage(QWidget):
     def _show(self, result: Result | None, reels: dict[str, Reel]) -> None:
         self.reels, spaces = reels, self.mode.currentData() == "spaces"
         self.save.setEnabled(bool(reels))
-        while len(self.columns) < len(reels):
+        # Laid out while the runs are worked out, which leaves less to do when they arrive.
+        count = len(SPACES if spaces else COMPARED_ALGORITHMS)
+        while len(self.columns) < count:
             self.add_column()
-        for one in self.columns:
+        for index, one in enumerate(self.columns):
             one.pane.clear()
-        for index, one in enumerate(self.columns if reels else ()):
-            one.setVisible(index < len(reels))
+            one.setVisible(index < count)
         for one, color, (title, reel) in zip(
             self.columns, SERIES_COLORS, reels.items(), strict=False
         ):

@@ -108,6 +108,7 @@ class MainWindow(QMainWindow):
         self.status.preparing = True
         job = Job("warm", "", lambda: load_for_display(SAMPLES[0].thumbnail), ended=ended)
         self.workspace.workers.interactive.submit(job)
+        QTimer.singleShot(5 * _IDLE_STEP_MS, self, self.metrics.add_tabs)
 
     def show_error(self, message: str) -> None:
         message_box(self, QMessageBox.Icon.Warning, message).open()

@@ -33,7 +33,7 @@ class ColorPlot(Plot):
         self._extent = np.zeros((2, 3))
         self._pictures: dict[int, tuple[object, QImage]] = {}
         for _ in range(panels):
-            self.add_panel("", "")
+            self.add_panel("a*", "b*")
         for panel in self.panels[1:]:
             panel.hideAxis("left")
             self.ci.layout.setColumnStretchFactor(0, 2)

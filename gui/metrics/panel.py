@@ -31,14 +31,9 @@ class MetricsPanel(QSplitter):
         for button, action in zip(self.class_buttons, class_actions, strict=True):
             button.setDefaultAction(action)
         self.convergence = ErrorPlot(workspace.playback)
-        self.silhouette = SilhouetteTab(workspace)
-        self.choose_k = ChooseKTab(workspace)
-        self.truth = TruthTab(workspace, open_masks)
+        self._workspace, self._open_masks = workspace, open_masks
         self.tabs = QTabWidget()
         self.tabs.addTab(self.convergence, "Convergence")
-        self.tabs.addTab(self.silhouette, "Silhouette")
-        self.tabs.addTab(self.choose_k, "Choose K")
-        self.tabs.addTab(self.truth, "Truth")
         self.addWidget(color_plot)
         self.addWidget(
             holding(column(self.table, row(*self.class_buttons, None, spacing=0), spacing=2))
@@ -46,7 +41,18 @@ class MetricsPanel(QSplitter):
         self.addWidget(self.tabs)
         self.setSizes([215, 190, 285])
         self.setContentsMargins(0, 4, 6, 4)
+        self._document.opened.connect(self.add_tabs)
         self._document.resultChanged.connect(self._show_run)
+
+    def add_tabs(self) -> None:
+        """Their plots would slow the start, so they come when the window is idle, or needs them."""
+        if self.tabs.count() == 1:
+            self.silhouette = SilhouetteTab(self._workspace)
+            self.choose_k = ChooseKTab(self._workspace)
+            self.truth = TruthTab(self._workspace, self._open_masks)
+            self.tabs.addTab(self.silhouette, "Silhouette")
+            self.tabs.addTab(self.choose_k, "Choose K")
+            self.tabs.addTab(self.truth, "Truth")
 
     def sizeHint(self) -> QSize:
         return QSize(390, 690)

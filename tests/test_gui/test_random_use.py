@@ -109,7 +109,7 @@ def test_random_use(user, striped, photo, tmp_path):
         lambda: window.tools.choose(rng.choice(["rectangle", "color", None])),
         lambda: user.metrics.tabs.setCurrentIndex(rng.randrange(4)),
         lambda: window.masks.use([mask]),
-        user.metrics.choose_k.sweep,
+        lambda: user.metrics.choose_k.sweep(),
         export,
         load,
     ]
