@@ -1,5 +1,6 @@
 """Loading kernels, or compiling them the first time, before anyone waits for them."""
 
+import gc
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +25,18 @@ def load_kernels() -> Segmentation:
     found = segment(Scene.of(Image(pixels), Settings()), Settings(k=2))
     relabel(found.labels, np.arange(2))
     return found
+
+
+@cache
+def load_for_commands() -> None:
+    """Numba's many objects live for ever. Searching them for garbage, as they load and again at
+    exit, would take a fifth of a small command's time."""
+    gc.disable()
+    try:
+        load_kernels()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def load_for_display(photograph: Path) -> None:

@@ -16,7 +16,7 @@ from core.images.reading import find_images
 from core.images.truth import find_truth, without_masks
 from core.project import Project, Source
 from core.settings import Placement
-from core.warm_up import load_kernels
+from core.warm_up import load_for_commands
 
 
 def images_of(options: Namespace, console: Console) -> list[Path]:
@@ -47,7 +47,7 @@ def load(
     """The options' project on these images, and an analysis of them that has no prototypes yet."""
     project = replace(options.project, sources=tuple(sources))
     settings = project.settings
-    load_kernels()
+    load_for_commands()
     loaded = analyze(replace(project, settings=settings.by_hand(())))
     image = loaded.stage.scene.image
     for note in image.notes:

@@ -21,7 +21,7 @@ from core.measure.classes import ColorClass, Grouping, renamed
 from core.measure.frozen import freeze
 from core.measure.teaching import taught
 from core.project_file import read_project, write_project
-from core.warm_up import load_kernels
+from core.warm_up import load_for_commands
 
 
 def learn(options: Namespace, console: Console) -> None:
@@ -116,7 +116,7 @@ def apply(options: Namespace, console: Console) -> None:
             sheet.add(outcome.path, frozen.project.settings.k, outcome.report["truth"])
         console.result({**outcome.report, "image": str(outcome.path)}, _text(outcome))
 
-    load_kernels()
+    load_for_commands()
     exports = [kind for kind in options.export or CHECK_IMAGES if kind != "table"]
     Batch(
         frozen,

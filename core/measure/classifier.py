@@ -51,15 +51,16 @@ class Classifier:
         if image.included is not None and not image.included.any():
             raise UserError("every pixel is transparent or excluded.")
         gain, flags = self._gain(image)
-        labels = self._labels(image, gain)
+        labels, counts = self._labels(image, gain)
         if image.included is not None:
             np.copyto(labels, EXCLUDED, where=~image.included)
+            counts = count_labels(labels)
         size = decoded.pixel_size_um or self._reference.pixel_size_um
         labeling = Labeling.of(
             replace(prepared.original, pixel_size_um=size),
             self._classes,
             self._reference.colors,
-            count_labels(labels),
+            counts,
             lambda: labels,
             self._project.min_speck,
         )
@@ -82,11 +83,11 @@ class Classifier:
             "the background is overexposed"
         ] if overexposed else []
 
-    def _labels(self, image: Image, gain: Floats) -> Bytes:
+    def _labels(self, image: Image, gain: Floats) -> tuple[Bytes, Array]:
         levels = np.minimum(gain[:, None] * np.arange(image.white + 1) + 0.5, image.white)
         curves = levels.astype(image.pixels.dtype)
         if image.pixels.dtype == np.uint8:
-            return self._table.labels(image.pixels, curves)
+            return self._table.labels(image, curves)
         pixels, labels = image.pixels.reshape(-1, 3), np.empty(image.height * image.width, np.uint8)
 
         def work(start: int, stop: int) -> None:
@@ -95,7 +96,7 @@ class Classifier:
             labels[start:stop] = np.where(known, self._nearest_classes(rgb), UNCLASSIFIED)
 
         map_chunks(work, len(labels), 1 << 16)
-        return labels.reshape(image.height, image.width)
+        return labels.reshape(image.height, image.width), count_labels(labels)
 
     def _nearest_classes(self, rgb: Array) -> Bytes:
         clusters = nearest_labels(convert(rgb, self._project.settings.space), self._prototypes)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core.arrays import UNCLASSIFIED, Array, Bytes, Mask, read_only
+from core.arrays import UNCLASSIFIED, Array, Bytes, Mask
+from core.images.image import Image
 from core.jit import kernel
 from core.measure.known_colors import CELLS, cell_corners
 from core.parallel import map_chunks
@@ -27,23 +28,25 @@ class ColorTable:
         map_chunks(fill, len(cells), 128)
         self._table = table.reshape(-1)
 
-    def labels(self, pixels: Array, curves: Bytes) -> Bytes:
-        """Of (height, width, 3) pixels, whose levels first go through the (3, 256) `curves`."""
+    def labels(self, image: Image, curves: Bytes) -> tuple[Bytes, Array]:
+        """The label map and each label's count. Levels first go through the (3, 256) `curves`."""
         offsets = np.take_along_axis(_OFFSETS, curves, axis=1)
-        labels, flat = np.empty(pixels.shape[:2], np.uint8), read_only(pixels).reshape(-1)
-        out = labels.reshape(-1)
-        map_chunks(
-            lambda a, b: _look_up(flat[3 * a : 3 * b], offsets, self._table, out[a:b]),
-            out.size,
-            1 << 20,
-        )
-        return labels
+        labels = np.empty((image.height, image.width), np.uint8)
+        pixels, out = image.pixels.reshape(-1), labels.reshape(-1)
+
+        def work(a: int, b: int) -> Array:
+            counts = np.zeros((4, 256), np.int64)
+            _look_up(pixels[3 * a : 3 * b], offsets, self._table, out[a:b], counts)
+            return counts
+
+        return labels, np.sum(map_chunks(work, out.size, 1 << 20), axis=(0, 1))
 
 
 @kernel
-def _look_up(pixels: Bytes, offsets: Array, table: Bytes, out: Bytes) -> None:
+def _look_up(pixels: Bytes, offsets: Array, table: Bytes, out: Bytes, counts: Array) -> None:
     reds, greens, blues = offsets[0], offsets[1], offsets[2]
     for i in range(len(out)):
         at = np.uint64(3 * i)
         red, green, blue = pixels[at], pixels[at + np.uint64(1)], pixels[at + np.uint64(2)]
-        out[i] = table[np.uint64(reds[red] | greens[green] | blues[blue])]
+        out[i] = label = table[np.uint64(reds[red] | greens[green] | blues[blue])]
+        counts[i & 3, label] += 1

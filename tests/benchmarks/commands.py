@@ -68,7 +68,6 @@ def whole_commands(folder):
     paths = [unseen_jpeg(folder, *size) for size in SIZES]
     out = "--out", folder / "out", "--overwrite"
     for title, (command, *options) in {
-        "`segment --export labels`": ("segment", *out, "--export", "labels"),
         "`segment -k 2-8`": ("segment", "-k", "2-8"),
         "`compare`": ("compare",),
         "`stress`": ("stress",),
@@ -77,8 +76,13 @@ def whole_commands(folder):
         print_row(
             title, *(ms(best_time(partial(python, MAIN, command, p, *options))) for p in paths)
         )
-    peers = (best_time(partial(python, "-c", SCRIPT, p, folder / "peer.png"), 2) for p in paths)
-    print_row("The first, scripted with Pillow, scikit-image and scikit-learn", *map(ms, peers))
+    print_header("JPEG to label image, ms", "Ours", "The script", "Lead")
+    for path, repeats in zip(paths, (9, 3), strict=True):
+        ours = partial(python, MAIN, "segment", path, *out, "--export", "labels")
+        script = partial(python, "-c", SCRIPT, path, folder / "peer.png")
+        in_turn = [(best_time(ours, 1), best_time(script, 1)) for _ in range(repeats)]
+        medians = np.median(in_turn, axis=0)
+        print_row(path.stem, *map(ms, medians), f"{medians[1] / medians[0]:.1f}×")
 
 
 def exports(folder):
