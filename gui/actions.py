@@ -33,7 +33,7 @@ class Actions(QObject):
         bar = window.menuBar()
         self._add_file_menu(bar)
         self._add_edit_menu(bar)
-        self.view_menu = self._add_view_menu(bar)
+        self._add_view_menu(bar)
         self._add_run_menu(bar)
         add = self._adder(bar.addMenu("&Help"))
         add("&Guide to the Algorithms", lambda: help_dialogs.show_guide(window), Keys.HelpContents)
@@ -171,7 +171,7 @@ class Actions(QObject):
         ]
         self.teach = add("Learn Classes from &Masks", window.masks.teach, needs="masks")
 
-    def _add_view_menu(self, bar: QMenuBar) -> QMenu:
+    def _add_view_menu(self, bar: QMenuBar) -> None:
         window, display = self._window, self._workspace.display
         add = self._adder(menu := bar.addMenu("&View"))
         self.views, group = [], QActionGroup(self)
@@ -200,7 +200,6 @@ class Actions(QObject):
             one = group.addAction(add(choice.capitalize(), partial(_choose_theme, choice)))
             one.setCheckable(True)
             one.setChecked(choice == QSettings().value("theme", CHOICES[0]))
-        return menu
 
     def _add_run_menu(self, bar: QMenuBar) -> None:
         window, prototypes = self._window, self._workspace.prototypes

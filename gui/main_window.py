@@ -65,7 +65,7 @@ class MainWindow(QMainWindow):
             self._dock("Controls", self.controls, Qt.DockWidgetArea.LeftDockWidgetArea),
             self._dock("Metrics", self.metrics, Qt.DockWidgetArea.RightDockWidgetArea),
         )
-        self._drops = DropZones(self, self._docks[1], self.files, self.masks)
+        DropZones(self, self._docks[1], self.files, self.masks)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
         self.status.follow(self.pane.canvas)

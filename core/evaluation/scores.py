@@ -42,18 +42,13 @@ class Scores:
         }
 
 
-def overlap(labels: Bytes, groups: int, truth: Truth) -> Array:
-    """(groups + 1, classes) pixel counts. The last row is for UNCLASSIFIED."""
-    return _tabulate(labels, groups, truth)[0]
-
-
 def score(labels: Bytes, groups: int, truth: Truth) -> Scores:
     counts, first_pixel = _tabulate(labels, groups, truth)
     return score_matched(counts, _match(counts, first_pixel))
 
 
 def score_matched(counts: Array, class_of_group: tuple[int | None, ...]) -> Scores:
-    """The scores of an `overlap` table under a given matching."""
+    """From (groups + 1, classes) pixel counts, whose last row is for UNCLASSIFIED."""
     total = int(counts.sum())
     true = counts.sum(axis=0)
     hits, predicted = np.zeros_like(true), np.zeros_like(true)

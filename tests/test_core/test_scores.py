@@ -6,7 +6,7 @@ from skimage.metrics import variation_of_information
 from sklearn import metrics
 
 from core.arrays import EXCLUDED, UNCLASSIFIED
-from core.evaluation.scores import mean_and_range, overlap, score, score_matched, wrong_pixels
+from core.evaluation.scores import mean_and_range, score, score_matched, wrong_pixels
 from core.images.truth import Truth
 
 
@@ -82,7 +82,8 @@ def test_every_score_equals_the_libraries(groups, classes):
     bits = variation_of_information(actual, found).sum()
     assert scores.variation_of_information == pytest.approx(bits)
     table = metrics.cluster.contingency_matrix(found, actual)
-    assert np.array_equal(overlap(labels, groups, truth), table)
+    counted = score(labels, groups, truth)
+    assert np.array_equal(counted.confusion, table[[min(row, groups) for row in counted.rows]])
     wrong = wrong_pixels(labels, truth, scores)
     assert np.array_equal(wrong[scored], predicted != actual)
     assert (wrong[~scored] == EXCLUDED).all()
@@ -139,7 +140,7 @@ def test_counts_of_a_huge_image_do_not_overflow():
 
 def test_overlap_adds_up_over_chunks():
     labels = (np.arange(2_400_000) % 3).astype(np.uint8).reshape(1200, -1)
-    assert np.array_equal(overlap(labels, 3, truth_of(labels)), np.eye(4, 3) * 800_000)
+    assert np.array_equal(score(labels, 3, truth_of(labels)).confusion, np.eye(3) * 800_000)
 
 
 def test_mean_and_range_skip_what_has_no_meaning():
