@@ -21,20 +21,21 @@ def relabel(labels: Bytes, new_labels: Array) -> Bytes:
     return look_up(table, labels)
 
 
-def count_labels(labels: Bytes) -> Array:
-    """How often each of the 256 values occurs."""
+def count_labels(labels: Array, values: int = 256) -> Array:
+    """How often each value occurs. All must be below `values`."""
     flat = read_only(labels).reshape(-1)
 
     def work(start: int, stop: int) -> Array:
-        counts = np.zeros((4, 256), np.int64)
+        counts = np.zeros((4, values), np.int64)
         _count(flat[start:stop], counts)
         return counts
 
-    return np.asarray(np.sum(map_chunks(work, flat.size, 1 << 20), axis=(0, 1)))
+    parts = map_chunks(work, flat.size, 1 << 20)
+    return sum((part.sum(axis=0) for part in parts), np.zeros(values, np.int64))
 
 
 @kernel
-def _count(labels: Bytes, counts: Array) -> None:
+def _count(labels: Array, counts: Array) -> None:
     for i in range(len(labels)):  # Into four rows in turn, so that equal labels need not wait.
         counts[i & 3, labels[i]] += 1
 

@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
+from core.arrays import Array
+
 T = TypeVar("T")
 R = TypeVar("R")
 
+BAND_PIXELS = 1 << 17
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(THREADS, "chromaseg-pool")
 
@@ -85,3 +88,9 @@ def map_chunks(work: Callable[[int, int], R], total: int, size: int | None = Non
     """
     step = size or min(max(total >> 13 << 10, 1 << 16), 1 << 20)
     return map_items(lambda start: work(start, min(start + step, total)), range(0, total, step))
+
+
+def map_bands(work: Callable[[slice], R], image: Array, pixels: int = BAND_PIXELS) -> list[R]:
+    """`work(rows)` over an image's rows, about `pixels` at a time."""
+    height, width = image.shape[:2]
+    return map_chunks(lambda start, stop: work(slice(start, stop)), height, pixels // width or 1)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from core.arrays import Floats
 from core.clustering.scene import Scene
 from core.clustering.spaces import SPACES
 from core.display.reel import Cloud, Reel
@@ -164,6 +165,7 @@ class ComparePage(QWidget):
         for index, one in enumerate(self.columns):
             one.pane.clear()
             one.setVisible(index < count)
+        shared = _common_extent(reels) if reels and not spaces else None
         for one, color, (title, reel) in zip(
             self.columns, SERIES_COLORS, reels.items(), strict=False
         ):
@@ -171,16 +173,19 @@ class ComparePage(QWidget):
             one.title.setText(title)
             one.title.setStyleSheet(f"color: {color}")
             one.pane.plot.title = f"Color plot, {title}"
-            one.pane.load(result.analysis.stage.prepared.noisy, reel.cloud, reel)
-            if not spaces:  # One scale for all, so that they can be compared by eye.
-                extents = np.vstack([other.extent() for other in reels.values()])
-                one.pane.plot.load(reel.cloud, np.stack([extents.min(axis=0), extents.max(axis=0)]))
+            one.pane.load(result.analysis.stage.prepared.noisy, reel.cloud, reel, extent=shared)
         variances = {title: reel.scene.samples.sigma**2 for title, reel in reels.items()}
         self.errors.show_runs(
             {t: reel.run for t, reel in reels.items()}, variances if spaces else None
         )
         self.playback.reset(max((reel.run.iterations for reel in reels.values()), default=0))
         self.playback.replay()
+
+
+def _common_extent(reels: dict[str, Reel]) -> Floats:
+    """One scale for all, so that they can be compared by eye."""
+    extents = np.vstack([reel.extent() for reel in reels.values()])
+    return np.stack([extents.min(axis=0), extents.max(axis=0)])
 
 
 def _reels(scene: Scene, settings: Settings, spaces: bool) -> dict[str, Reel]:

@@ -74,6 +74,11 @@ def to_rgb(colors: Floats, space: str, lightness: float = 65.0) -> Floats:
     return np.clip(np.nan_to_num(np.asarray(rgb, np.float64)) * 255, 0, 255)
 
 
+def linear_light(level: Array) -> Array:
+    """The sRGB tone curve, undone. Levels run from 0 to 1."""
+    return np.where(level > 0.04045, ((level + 0.055) / 1.055) ** 2.4, level / 12.92)
+
+
 def hex_color(rgb: Array | tuple[float, ...]) -> str:
     return "#" + "".join(f"{round(float(channel)):02x}" for channel in rgb)
 
@@ -84,7 +89,7 @@ def _curve(white: int, formula: int) -> Array:
     level = np.arange(white + 1) / white
     if formula in (_RGB, _HSV):
         return (level * (255 if formula == _RGB else 100)).astype(f32)
-    return np.where(level > 0.04045, ((level + 0.055) / 1.055) ** 2.4, level / 12.92).astype(f32)
+    return linear_light(level).astype(f32)
 
 
 @kernel

@@ -51,7 +51,7 @@ class Cloud:
         inside = (x >= 0) & (x <= width - dot) & (y >= 0) & (y <= height - dot)
         image = self.scene.image
         colors = np.full((inside.sum(), 4), 255, np.uint8)
-        colors[:, :3] = np.minimum(self.rgb[inside] * (image.display_gain * 255 / image.white), 255)
+        colors[:, :3] = image.on_screen(self.rgb[inside] * (255 / image.white))
         picture = np.zeros((height, width), np.uint32)
         for dy, dx in np.ndindex(dot, dot):
             picture[y[inside] + dy, x[inside] + dx] = colors.view(np.uint32)[:, 0]
@@ -101,8 +101,8 @@ class Reel:
             colors[hits > 0] = found[hits > 0]
         if last_colors is not None:
             means[-1] = last_colors
-        gain = cloud.scene.image.display_gain
-        return cls(cloud, run, path, np.minimum(own * gain, 255), np.minimum(means * gain, 255))
+        image = cloud.scene.image
+        return cls(cloud, run, path, image.on_screen(own), image.on_screen(means))
 
     @property
     def scene(self) -> Scene:

@@ -10,7 +10,7 @@ from core.clustering.kernels import nearest_labels
 from core.images.image import Image
 from core.jit import kernel
 from core.lazy import lazy
-from core.parallel import map_chunks
+from core.parallel import map_bands
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,8 @@ class Glimpse:
         rows, columns = (np.stack(pair) for pair in zip(*taps, strict=True))
         photo = np.full((viewport.height, viewport.width, 4), 255, np.uint8)
         scale = image.display_gain * 255 / image.white / 4
-        map_chunks(
-            lambda top, bottom: _gather(image.pixels, rows, columns, top, scale, photo[top:bottom]),
-            viewport.height,
-            max((1 << 17) // viewport.width, 1),
+        map_bands(
+            lambda at: _gather(image.pixels, rows, columns, at.start, scale, photo[at]), photo
         )
         if image.alpha is not None:
             photo[..., 3] = self.crop(image.alpha) // (image.white // 255)

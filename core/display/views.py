@@ -11,7 +11,7 @@ from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
 from core.evaluation.silhouette import BIN_VALUES
 from core.jit import kernel
 from core.measure.classes import ColorClass
-from core.parallel import map_chunks
+from core.parallel import map_bands
 
 _FIRST_COLORS = (
     *((36, 113, 227), (255, 150, 20), (25, 175, 110), (228, 50, 75), (150, 95, 230)),
@@ -105,11 +105,7 @@ def layer_palette(shown: Collection[int]) -> Bytes:
 def compose(photo: Bytes, labels: Bytes, rows: Bytes) -> Bytes:
     """RGBA, of the photograph's shape."""
     out, labels = np.empty_like(photo), read_only(labels)
-    map_chunks(
-        lambda top, bottom: _compose(photo, labels, rows, top, bottom, out),
-        len(photo),
-        max((1 << 17) // photo.shape[1], 1),
-    )
+    map_bands(lambda band: _compose(photo, labels, rows, band.start, band.stop, out), photo)
     return out
 
 

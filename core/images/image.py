@@ -48,3 +48,7 @@ class Image:
     @property
     def white(self) -> int:
         return int(np.iinfo(self.pixels.dtype).max)
+
+    def on_screen(self, colors: Array) -> Array:
+        """Colors from 0 to 255, brightened as this image is."""
+        return np.asarray(np.minimum(colors * self.display_gain, 255))

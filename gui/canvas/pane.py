@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from core.arrays import Floats
 from core.display.reel import Cloud, Moment, Reel
 from core.display.views import Look
 from core.images.image import Image
@@ -43,12 +44,17 @@ class Pane(QObject):
         display.lookChanged.connect(self.refresh)
 
     def load(
-        self, image: Image, cloud: Cloud, reel: Reel | None, classes: tuple[ColorClass, ...] = ()
+        self,
+        image: Image,
+        cloud: Cloud,
+        reel: Reel | None,
+        classes: tuple[ColorClass, ...] = (),
+        extent: Floats | None = None,
     ) -> None:
         """Takes effect at the next `refresh`."""
         self.image, self.cloud, self.reel = image, cloud, reel
         self.classes = classes or one_each(reel.run.k if reel else 0)
-        self.plot.load(cloud, reel.extent() if reel else cloud.extent())
+        self.plot.load(cloud, (reel or cloud).extent() if extent is None else extent)
 
     def clear(self) -> None:
         self.image = self.cloud = self.reel = None

@@ -35,7 +35,7 @@ class Picture:
 
     @classmethod
     def of_labeling(cls, image: Image, look: Look, labeling: Labeling) -> "Picture":
-        colors = np.minimum(labeling.colors * image.display_gain, 255)
+        colors = image.on_screen(labeling.colors)
         picture = cls.of_map(image, look, labeling.labels)
         return replace(picture, colors=colors, classes=labeling.classes)
 

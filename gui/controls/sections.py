@@ -26,6 +26,7 @@ from gui.controls.form import Form
 from gui.widgets import action_button, button, choice, having, label, row
 from gui.workspace import Workspace
 
+FILTER_TITLES = {name: name.capitalize() for name in FILTERS}
 NOISE_TITLES = {"speckle": "Speckle", "gaussian": "Gaussian", "salt-pepper": "Salt and pepper"}
 _NOISE_RANGES = {"speckle": (0.06, 0.5), "gaussian": (0.01, 0.1), "salt-pepper": (0.05, 0.5)}
 _NOISE_STEPS = 100
@@ -101,9 +102,8 @@ class NoiseForm(Form):
         self.agreement = label(role="faint", wrap=True)
         self.rows.addRow("Add", self.kind)
         self.rows.addRow("Amount", row(self.amount, self._value))
-        filters = {name: name.capitalize() for name in FILTERS}
         tip = "Filter before clustering. Auto judges the noise, and leaves a clean image as it is."
-        self.denoise = self.add_choice("Denoise", "denoise", filters, tip)
+        self.denoise = self.add_choice("Denoise", "denoise", FILTER_TITLES, tip)
         self.rows.addRow(self.agreement)
         self.rows.addRow(action_button(actions.noise_plot, "Plot agreement…"))
         self._judge.changed.connect(self._show_agreement)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QWidget
 
 from gui.canvas.canvas import Canvas
 from gui.jobs import Job, JobQueue
-from gui.widgets import button, having, last_folder, pick_folder, row
+from gui.metrics.plots import Plot
+from gui.widgets import button, having, label, last_folder, pick_folder, row
 from gui.workspace import Workspace
 
 
@@ -37,6 +38,13 @@ class WorkDialog(QDialog):
         job.key, job.ended = (id(self), job.key), forget
         self._jobs.append(job)
         queue.submit(job)
+
+    def footer(self, explanation: str, plot: Plot) -> QHBoxLayout:
+        save = button("Save plot…", "As PNG or SVG", plot.ask_to_save)
+        close = button("Close", "Close (Esc)", self.reject)
+        footer = row(label(explanation, "faint", wrap=True), save, close)
+        footer.setStretch(0, 1)
+        return footer
 
     def stop_jobs(self) -> None:
         for job in self._jobs:

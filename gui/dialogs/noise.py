@@ -5,13 +5,12 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from core.evaluation.experiments import COMPARED_ALGORITHMS, NOISE_LEVELS, noise_curves
-from core.images.denoise import FILTERS
 from core.settings import ALGORITHMS
-from gui.controls.sections import NOISE_TITLES
+from gui.controls.sections import FILTER_TITLES, NOISE_TITLES
 from gui.dialogs.base import WorkDialog
 from gui.jobs import Job
 from gui.metrics.plots import SERIES_COLORS, Plot, add_legend, dots, line_pen
-from gui.widgets import button, choice, column, label, row
+from gui.widgets import choice, column, label, row
 from gui.workspace import Workspace
 
 _EXPLANATION = (
@@ -29,21 +28,15 @@ class NoiseDialog(WorkDialog):
         self.levels: list[tuple[float, dict[str, float]]] = []
         self.kind = choice(NOISE_TITLES, "The kind of noise")
         self.kind.setMinimumContentsLength(13)
-        self.denoise = choice({name: name.capitalize() for name in FILTERS}, "The filter")
+        self.denoise = choice(FILTER_TITLES, "The filter")
         if self._settings.noise:
             self.kind.setCurrentIndex(self.kind.findData(self._settings.noise.kind))
         self.denoise.setCurrentIndex(self.denoise.findData(self._settings.denoise))
         self.plot = Plot("Agreement under noise")
         self._panel = self.plot.add_panel("", "Agreement with the clean result")
         add_legend(self.plot, self._panel, (10, -10))
-        save = button("Save plot…", "As PNG or SVG", self.plot.ask_to_save)
         heading = row(label("Noise"), self.kind, label("Denoise"), self.denoise, None)
-        ending = row(
-            label(_EXPLANATION, "faint", wrap=True),
-            save,
-            button("Close", "Close (Esc)", self.reject),
-        )
-        ending.setStretch(0, 1)
+        ending = self.footer(_EXPLANATION, self.plot)
         self.setLayout(column(heading, self.plot, ending, spacing=10, margin=12))
         self.resize(760, 520)
         for box in (self.kind, self.denoise):

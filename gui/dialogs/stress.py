@@ -18,7 +18,7 @@ from gui.metrics.plots import SERIES_COLORS, Plot
 from gui.playback import Playback
 from gui.theme import theme
 from gui.transport import Transport, playback_actions
-from gui.widgets import button, column, label, row
+from gui.widgets import column, row
 from gui.workspace import Workspace
 
 _EXPLANATION = (
@@ -56,13 +56,7 @@ class StressDialog(WorkDialog):
         )
         middle.setStretch(0, 5)
         middle.setStretch(1, 4)
-        save = button("Save plot…", "As PNG or SVG", self.plot.ask_to_save)
-        ending = row(
-            label(_EXPLANATION, "faint", wrap=True),
-            save,
-            button("Close", "Close (Esc)", self.reject),
-        )
-        ending.setStretch(0, 1)
+        ending = self.footer(_EXPLANATION, self.plot)
         self.setLayout(column(middle, ending, spacing=10, margin=12, grow=middle))
         self.resize(1080, 620)
         scene, settings = result.analysis.result()[0].scene, result.analysis.project.settings

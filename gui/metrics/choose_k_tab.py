@@ -38,7 +38,7 @@ def sweep(scene: Scene, settings: Settings, ks: range, send: Callable[[Candidate
         run, silhouette = found.run, Silhouette.of(found)
         means = {name: silhouette.values(name).mean for name in DISTANCES} if silhouette else {}
         labels = glimpse.labels(scene.space, run.last.prototypes, run.tie_order)
-        colors = (found.colors * scene.image.display_gain).clip(0, 255)
+        colors = scene.image.on_screen(found.colors)
         send(
             Candidate(
                 k, run.last.error, means, compose(glimpse.photo, labels, palette(Look(), colors))

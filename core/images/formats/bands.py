@@ -1,22 +1,12 @@
 """Whole-image work in bands of rows, which keeps temporaries small and every core busy."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from core.arrays import Array
-from core.parallel import map_chunks
-
-R = TypeVar("R")
-
-BAND_PIXELS = 1 << 17
-
-
-def map_bands(work: Callable[[slice], R], image: Array, pixels: int = BAND_PIXELS) -> list[R]:
-    height, width = image.shape[:2]
-    return map_chunks(lambda start, stop: work(slice(start, stop)), height, pixels // width or 1)
+from core.parallel import BAND_PIXELS, map_bands
 
 
 def converted(

@@ -6,6 +6,7 @@ from functools import cache
 import imagecodecs
 import numpy as np
 
+from core.clustering.spaces import linear_light
 from core.images.formats.stored import Stored
 
 _BT2020, _DISPLAY_P3 = 9, 12
@@ -29,8 +30,7 @@ def with_code_points(stored: Stored, primaries: int, transfer: int) -> Stored:
 
 @cache
 def _profile(primaries: int) -> bytes:
-    encoded = np.linspace(0, 1, 1024, dtype=np.float32)
-    srgb_curve = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+    srgb_curve = linear_light(np.linspace(0, 1, 1024, dtype=np.float32))
     return imagecodecs.cms_profile(
         "rgb", whitepoint=_D65_XYY, primaries=_PRIMARIES_XYY[primaries], transferfunction=srgb_curve
     )

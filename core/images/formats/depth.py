@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.arrays import Array, Mask
-from core.images.formats.bands import converted, map_bands
+from core.images.formats.bands import converted
 from core.images.formats.stored import Stored
+from core.parallel import map_bands
 
 WHITE_16 = 65535
 

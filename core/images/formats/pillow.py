@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 
 from core.arrays import Array
-from core.images.formats.bands import BAND_PIXELS, looked_up
+from core.images.formats.bands import looked_up
 from core.images.formats.cicp import with_code_points
 from core.images.formats.orientation import exif_orientation
 from core.images.formats.stored import (
@@ -22,7 +22,7 @@ from core.images.formats.stored import (
     from_interleaved,
     numbered,
 )
-from core.parallel import checkpoint
+from core.parallel import BAND_PIXELS, checkpoint
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # `check_size` takes its place.
 

@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import UNCLASSIFIED, Array, Bytes, Mask, read_only
 from core.errors import UserError
 from core.images.truth.colors import display_colors
-from core.parallel import map_chunks
+from core.lookup import count_labels
 
 MAX_CLASSES = 65_535
 _ASPECT_TOLERANCE = 0.01
@@ -60,12 +60,6 @@ def name_of(value: Array) -> str:
     if np.ptp(value) == 0:
         return f"{value[0]:.0f}" if value[0] % 1 == 0 else f"{value[0]:g}"
     return "#" + "".join(f"{int(channel):02x}" for channel in value)
-
-
-def count_labels(labels: Array, classes: int) -> Array:
-    flat = labels.reshape(-1)  # In chunks, because bincount widens its input to 64 bits.
-    parts = map_chunks(lambda a, b: np.bincount(flat[a:b], minlength=classes), flat.size)
-    return sum(parts, np.zeros(classes, np.int64))
 
 
 def fits(shape: tuple[int, ...], height: int, width: int) -> bool:
