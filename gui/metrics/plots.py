@@ -40,7 +40,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         decades = range(math.floor(low), math.ceil(high) + 1)
         room = size / max(high - low, 1e-9)
         if high - low < (1.1 if size > 150 else 0.7):
-            ((step, _),) = self.tickSpacing(10**low, 10**high, size)
+            # Even steps crowd toward the top, so space them by the scale there.
+            at_top = room * (1 - 10 ** (low - high)) / math.log(10)
+            ((step, _),) = self.tickSpacing(10**low, 10**high, at_top)
             ticks = [n * step for n in range(math.ceil(10**low / step), int(10**high / step) + 1)]
         else:
             factors = (1, 2, 5) if room > 60 else (1,)
