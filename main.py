@@ -10,7 +10,7 @@ def main() -> int:
         from core.cli import run
 
         return run(arguments)
-    from gui.app import launch
+    from gui.app.launch import launch
 
     return launch([Path(argument) for argument in arguments])
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageOps
 from PIL.PngImagePlugin import PngInfo
 from scipy import ndimage
 
-from core.arrays import Array, Floats, Mask
+from core.base.arrays import Array, Floats, Mask
 from resources import ICON, SAMPLES
 
 WIDTH, HEIGHT = 640, 480

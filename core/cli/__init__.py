@@ -18,8 +18,8 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console()
     try:
+        from core.base.parallel import watched_by
         from core.cli.arguments import parse
-        from core.parallel import watched_by
 
         options = parse(arguments)
         console.json = options.json

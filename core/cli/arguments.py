@@ -9,14 +9,7 @@ from typing import Any
 
 from core import __version__
 from core.cli import experiments, measuring, segmenting
-from core.clustering.spaces import SPACES
-from core.errors import UserError
-from core.export.bundle import KINDS
-from core.images.denoise import FILTERS
-from core.images.exclusion import ExcludedColor
-from core.images.noise import NOISE_KINDS, Noise
-from core.project import Project
-from core.settings import (
+from core.clustering.settings import (
     ALGORITHMS,
     MAX_K,
     STARTS,
@@ -25,6 +18,13 @@ from core.settings import (
     require_choice,
     require_range,
 )
+from core.errors import UserError
+from core.export.exporter import KINDS
+from core.features.color_spaces import SPACES
+from core.features.denoise import FILTERS
+from core.features.noise import NOISE_KINDS, Noise
+from core.project.project import Project
+from core.regions.exclusion import ExcludedColor
 
 Parser = argparse.ArgumentParser
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from core.base.parallel import Watcher
 from core.errors import EXPECTED_ERRORS, explain
-from core.parallel import Watcher
 
 _BAR = 30
 _QUIET_SECONDS = 0.7

@@ -6,28 +6,28 @@ from pathlib import Path
 
 import numpy as np
 
-from core.analysis import Stage
+from core.base.files import guard, inputs_at, whole_file
 from core.cli.console import Console, table
 from core.cli.inputs import images_of, in_turn, load, source_of
+from core.clustering.settings import ALGORITHMS, Settings
 from core.evaluation.experiments import COMPARED_ALGORITHMS, compare, noise_curves, stress_test
-from core.export.bundle import write_runs
-from core.export.files import guard, inputs_at, whole_file
+from core.export.exporter import write_runs
 from core.export.report import run_report
-from core.settings import ALGORITHMS, Settings
+from core.pipeline.analysis import LoadedImage
 
 
 def _for_each_image(
-    options: Namespace, console: Console, work: Callable[[Path, str, Stage, Settings], None]
+    options: Namespace, console: Console, work: Callable[[Path, str, LoadedImage, Settings], None]
 ) -> None:
     for image, folder in in_turn(images_of(options, console), console):
         with console.working_on(image):
             project, loaded = load([source_of(image, options)], options, console)
-            work(image, folder, loaded.stage, project.settings)
+            work(image, folder, loaded.loaded, project.settings)
 
 
 def compare_runs(options: Namespace, console: Console) -> None:
-    def work(image: Path, folder: str, stage: Stage, settings: Settings) -> None:
-        runs = compare(stage.scene, settings, options.spaces)
+    def work(image: Path, folder: str, loaded: LoadedImage, settings: Settings) -> None:
+        runs = compare(loaded.sampled, settings, options.spaces)
         if options.out:
             target = options.out / folder / "compare.gif"
             guard([target], inputs_at(options.images), options.overwrite)
@@ -43,10 +43,10 @@ def compare_runs(options: Namespace, console: Console) -> None:
 
 
 def stress(options: Namespace, console: Console) -> None:
-    def work(image: Path, _: str, stage: Stage, settings: Settings) -> None:
+    def work(image: Path, _: str, loaded: LoadedImage, settings: Settings) -> None:
         rows: list[tuple[str, ...]] = [("algorithm", "best error", "median", "worst", "with empty")]
         runs = {}
-        for trials in zip(*stress_test(stage.scene, settings), strict=True):
+        for trials in zip(*stress_test(loaded.sampled, settings), strict=True):
             algorithm, ends = trials[0].settings.algorithm, [one.run.last for one in trials]
             errors = np.quantile([end.error for end in ends], [0, 0.5, 1])
             empty = f"{sum(end.empty > 0 for end in ends)} of {len(ends)}"
@@ -63,8 +63,10 @@ def stress(options: Namespace, console: Console) -> None:
 
 
 def noise(options: Namespace, console: Console) -> None:
-    def work(image: Path, _: str, stage: Stage, settings: Settings) -> None:
-        curves = list(noise_curves(stage.prepared.original, settings, options.kind, options.levels))
+    def work(image: Path, _: str, loaded: LoadedImage, settings: Settings) -> None:
+        curves = list(
+            noise_curves(loaded.prepared.original, settings, options.kind, options.levels)
+        )
         rows = [(level, *(f"{one:.3f}" for one in found.values())) for level, found in curves]
         levels = [{"amount": level, "agreement": found} for level, found in curves]
         console.result(

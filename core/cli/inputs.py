@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from core.analysis import Analysis, analyze
+from core.base.files import folder_names
 from core.cli.console import Console
 from core.cli.scoring import SCORES
-from core.clustering.features import pixel_placement
+from core.clustering.settings import Placement
 from core.errors import UserError
-from core.export.files import folder_names
+from core.features.space import pixel_placement
 from core.images.image import Image
 from core.images.reading import find_images
 from core.images.truth import find_truth, without_masks
-from core.project import Project, Source
-from core.settings import Placement
-from core.warm_up import load_for_commands
+from core.pipeline.analysis import Analysis, analyze
+from core.project.project import Project, ProjectImage
+from core.render.warm_up import load_for_commands
 
 
 def images_of(options: Namespace, console: Console) -> list[Path]:
@@ -42,14 +42,14 @@ def masks_of(image: Path, options: Namespace) -> tuple[Path, ...]:
 
 
 def load(
-    sources: Sequence[Source], options: Namespace, console: Console
+    sources: Sequence[ProjectImage], options: Namespace, console: Console
 ) -> tuple[Project, Analysis]:
     """The options' project on these images, and an analysis of them that has no prototypes yet."""
     project = replace(options.project, sources=tuple(sources))
     settings = project.settings
     load_for_commands()
     loaded = analyze(replace(project, settings=settings.by_hand(())))
-    image = loaded.stage.scene.image
+    image = loaded.loaded.sampled.image
     for note in image.notes:
         console.note(f"{image.path}: {note}")
     if image.planes and options.plane is None:
@@ -59,8 +59,8 @@ def load(
     return replace(project, settings=replace(settings, placed=placed)), loaded
 
 
-def source_of(image: Path, options: Namespace) -> Source:
-    return Source(image, (options.plane or 1) - 1, truth=masks_of(image, options))
+def source_of(image: Path, options: Namespace) -> ProjectImage:
+    return ProjectImage(image, (options.plane or 1) - 1, truth=masks_of(image, options))
 
 
 def in_turn(images: Sequence[Path], console: Console) -> Iterator[tuple[Path, str]]:

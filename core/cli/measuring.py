@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.analysis import Analysis, analyze
+from core.base.files import guard, inputs_at
 from core.cli.console import Console, figure, table
 from core.cli.inputs import images_of, load, masks_of, source_of
 from core.cli.scoring import SCORES, ScoreSheet, scores_text
 from core.clustering.kernels import nearest_labels
-from core.clustering.spaces import from_rgb, hex_color
 from core.errors import UserError
-from core.export.files import guard, inputs_at
 from core.export.report import run_report
-from core.labeling import class_sums
-from core.measure.batch import AREAS, CHECK_IMAGES, Batch, Outcome
-from core.measure.classes import ColorClass, Grouping, renamed
-from core.measure.frozen import freeze
-from core.measure.teaching import taught
-from core.project_file import read_project, write_project
-from core.warm_up import load_for_commands
+from core.features.color_spaces import from_rgb, hex_color
+from core.models.classes import Grouping, MappedClass, renamed
+from core.pipeline.analysis import Analysis, analyze
+from core.pipeline.class_map import class_sums
+from core.pipeline.fitting import freeze
+from core.pipeline.teaching import taught
+from core.project.file import read_project, write_project
+from core.render.warm_up import load_for_commands
+from core.study.batch import AREAS, CHECK_IMAGES, Batch, Outcome
 
 
 def learn(options: Namespace, console: Console) -> None:
@@ -78,14 +78,14 @@ def learn(options: Namespace, console: Console) -> None:
 
 
 def _grouping(analysis: Analysis, options: Namespace) -> Grouping:
-    found, labeling = analysis.result()
+    found, class_map = analysis.result()
 
-    def class_of(rgb: Sequence[float], classes: Sequence[ColorClass]) -> int:
+    def class_of(rgb: Sequence[float], classes: Sequence[MappedClass]) -> int:
         features = from_rgb(np.array([rgb]), found.settings.space).T.astype(np.float32)
         cluster = nearest_labels(features, found.run.last.prototypes)[0]
         return next(index for index, one in enumerate(classes) if cluster in one.clusters)
 
-    classes = list(labeling.classes)
+    classes = list(class_map.classes)
     for rgb, name in options.name:
         index = class_of(rgb, classes)
         if classes[index].name != name and classes[index].name in (n for _, n in options.name):

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from core.base.files import whole_file
 from core.cli.console import Console, figure, table
 from core.evaluation.scores import CLASS_SCORES, mean_and_range
-from core.export.files import whole_file
 from core.export.report import Report
 from core.export.tables import write_csv
 

@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from core.analysis import Analysis, analyze
+from core.base.files import Inputs, guard, inputs_at
 from core.cli.console import Console, figure, table
 from core.cli.inputs import images_of, in_turn, load, source_of
 from core.cli.scoring import SCORES, ScoreSheet, scores_text
 from core.evaluation.experiments import peaks
 from core.evaluation.scores import score
 from core.evaluation.silhouette import Silhouette
-from core.export.bundle import Bundle
-from core.export.files import Inputs, guard, inputs_at
+from core.export.exporter import Exporter
 from core.export.report import Report, image_report, run_report, silhouette_report, truth_report
 from core.images.truth import Truth, read_truths
+from core.pipeline.analysis import Analysis, analyze
 
 _DEFAULT_EXPORTS = ("labels", "layers", "table")
 
@@ -44,15 +44,15 @@ def _segment_one(
 ) -> None:
     source = source_of(image, options)
     project, loaded = load([source], options, console)
-    truths = read_truths(source.truth, loaded.stage.decoded.height, loaded.stage.decoded.width)
+    truths = read_truths(source.truth, loaded.loaded.decoded.height, loaded.loaded.decoded.width)
     sweeping, means = len(options.k) > 1, []
     for k in options.k:
         analysis = analyze(replace(project, settings=project.settings.with_k(k)), 0, loaded)
-        seconds = {"load": loaded.stage.load_seconds, "segment": loaded.seconds + analysis.seconds}
+        seconds = {"load": loaded.loaded.load_seconds, "segment": loaded.seconds + analysis.seconds}
         report = _report(analysis, truths, options.silhouette or sweeping, seconds)
         if options.out:
             with _timed(seconds, "export"):
-                Bundle.of(analysis, options.false_colors).write(
+                Exporter.of(analysis, options.false_colors).write(
                     options.out / folder / f"k{k}" if sweeping else options.out / folder,
                     options.export or _DEFAULT_EXPORTS,
                     inputs_at(source.truth, inputs),
@@ -76,16 +76,16 @@ def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
 def _report(
     analysis: Analysis, truths: Sequence[Truth], silhouette: bool, seconds: dict[str, float]
 ) -> Report:
-    found, labeling = analysis.result()
+    found, class_map = analysis.result()
     k = found.run.k
-    report = {**image_report(labeling), **run_report(found, labeling.counts[:k])}
-    for cluster, measure in zip(report["clusters"], labeling.measures(), strict=False):
+    report = {**image_report(class_map), **run_report(found, class_map.counts[:k])}
+    for cluster, measure in zip(report["clusters"], class_map.measures(), strict=False):
         cluster["area"] = measure.area
     if silhouette:
         with _timed(seconds, "silhouette"):
             report["silhouette"] = silhouette_report(Silhouette.of(found))
     if truths:
-        report["truth"] = truth_report(truths, [score(labeling.labels, k, one) for one in truths])
+        report["truth"] = truth_report(truths, [score(class_map.labels, k, one) for one in truths])
     return {**report, "seconds": seconds}
 
 

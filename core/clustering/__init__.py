@@ -1,1 +1,1 @@
-"""From pixels to samples, and from a start to the frames of a run."""
+"""From samples and a start to the frames of a run."""

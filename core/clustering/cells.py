@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.arrays import Array, Floats
-from core.jit import kernel
-from core.parallel import map_chunks
+from core.base.arrays import Array, Floats
+from core.base.jit import kernel
+from core.base.parallel import map_chunks
 
 _CHUNK = 1 << 18
 _MIXER = 0x9E3779B97F4A7C15

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Floats, Mask
+from core.base.arrays import Floats, Mask
 from core.clustering import kernels
 from core.clustering.samples import Samples
 

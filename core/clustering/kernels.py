@@ -11,9 +11,9 @@ import threading
 import numpy as np
 from numpy import float32 as f32
 
-from core.arrays import Array, Bytes, Floats, Mask, aligned_rows
-from core.jit import kernel, summing_kernel
-from core.parallel import map_chunks
+from core.base.arrays import Array, Bytes, Floats, Mask, aligned_rows
+from core.base.jit import kernel, summing_kernel
+from core.base.parallel import map_chunks
 
 KMEANS, WEIGHTED, INVERSE = range(3)
 

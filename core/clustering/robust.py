@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Floats
+from core.base.arrays import Floats
 from core.clustering.iteration import Frame, Rules, iterate
 from core.clustering.kernels import nearest_squared
 from core.clustering.samples import Samples

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Array, Floats, Mask
+from core.base.arrays import Array, Floats, Mask
 from core.clustering.iteration import Frame, Rules, iterate
 from core.clustering.robust import robust
 from core.clustering.samples import Samples
-from core.settings import Settings
+from core.clustering.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

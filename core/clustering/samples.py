@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array, Floats, aligned_rows
+from core.base.arrays import Array, Floats, aligned_rows
+from core.base.lazy import lazy
 from core.clustering.cells import cell_means
 from core.clustering.kernels import sweep
-from core.lazy import lazy
 
 SUMMARY_SIZE = 4000
 _FEWEST_CELLS = 1000

@@ -5,35 +5,35 @@ import math
 
 import numpy as np
 
-from core.arrays import Array, Floats
-from core.clustering.features import pixel_placement
+from core.base.arrays import Array, Floats
 from core.clustering.kernels import nearest_squared
+from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import Samples
-from core.clustering.scene import Scene
+from core.clustering.settings import Placement, Settings
+from core.features.space import pixel_placement
 from core.images.image import Image
-from core.settings import Placement, Settings
 
 CUBE_CORNERS = tuple(Placement("rgb", rgb) for rgb in itertools.product((0.0, 255.0), repeat=3))
 
 
-def make_start(scene: Scene, settings: Settings) -> Floats:
+def make_start(sampled: SampledImage, settings: Settings) -> Floats:
     """The placed prototypes, then as many from the settings' start as K still needs."""
-    placed = scene.space.prototypes(settings.placed)
+    placed = sampled.space.prototypes(settings.placed)
     needed = settings.k - len(placed)
     if not needed:
         return placed
-    samples, rng = scene.fitted, np.random.default_rng(settings.seed)
+    samples, rng = sampled.fitted, np.random.default_rng(settings.seed)
     if settings.start == "kmeans++":
         return _kmeans_plus_plus(samples.summary, placed, settings.k, rng)
     if settings.start == "random":
         pixels = rng.choice(samples.pixels, needed, replace=needed > samples.pixels)
         rest = samples.points(samples.holding(pixels))
     elif settings.start == "far":
-        corners = scene.space.prototypes(CUBE_CORNERS)
+        corners = sampled.space.prototypes(CUBE_CORNERS)
         gaps = [nearest_squared(samples.features, corner[None]).min() for corner in corners]
         rest = np.tile(corners[np.argmax(gaps)], (needed, 1))
     else:
-        rest = scene.space.prototypes(_on_the_image(scene.image, settings.start, needed))
+        rest = sampled.space.prototypes(_on_the_image(sampled.image, settings.start, needed))
     return np.vstack([placed, rest])
 
 

@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import EXCLUDED, Bytes
+from core.base.arrays import EXCLUDED, Bytes
+from core.base.label_maps import count_labels
+from core.base.parallel import progress
 from core.clustering.run import Run
-from core.clustering.scene import Scene
-from core.clustering.spaces import SPACES
+from core.clustering.sampled_image import SampledImage
+from core.clustering.segmentation import Segmentation, segment
+from core.clustering.settings import ALGORITHMS, BY_HAND, STARTS, Settings
 from core.clustering.starts import make_start
-from core.display.views import FALSE_COLORS
 from core.evaluation.scores import score
+from core.features.color_spaces import SPACES
+from core.features.noise import Noise
 from core.images.image import Image
-from core.images.noise import Noise
 from core.images.truth import Truth
-from core.lookup import count_labels
-from core.parallel import progress
-from core.preparation import Prepared
-from core.project import Project
-from core.segmentation import Segmentation, segment
-from core.settings import ALGORITHMS, BY_HAND, STARTS, Settings
+from core.pipeline.preparation import PreparedImage
+from core.project.project import Project
+from core.render.views import FALSE_COLORS
 
 COMPARED_ALGORITHMS = ("kmeans", "weighted", "inverse", "robust")
 RANDOM_STARTS = 50
@@ -33,7 +33,9 @@ _MOSAIC_PIXELS = 300_000
 _TILE = 32
 
 
-def compare(scene: Scene, settings: Settings, spaces: bool = False) -> dict[str, Segmentation]:
+def compare(
+    sampled: SampledImage, settings: Settings, spaces: bool = False
+) -> dict[str, Segmentation]:
     """Every algorithm from one start or, with `spaces`, one algorithm in every space; by title."""
     if spaces:
         variants = {one.title: replace(settings, space=name) for name, one in SPACES.items()}
@@ -43,7 +45,9 @@ def compare(scene: Scene, settings: Settings, spaces: bool = False) -> dict[str,
     for done, (title, variant) in enumerate(variants.items()):
         progress(done, len(variants))
         same = variant.space == settings.space
-        found[title] = segment(scene if same else Scene.of(scene.image, variant), variant)
+        found[title] = segment(
+            sampled if same else SampledImage.of(sampled.image, variant), variant
+        )
     return found
 
 
@@ -61,9 +65,9 @@ class Trial:
     run: Run
 
 
-def stress_test(scene: Scene, settings: Settings) -> Iterator[list[Trial]]:
+def stress_test(sampled: SampledImage, settings: Settings) -> Iterator[list[Trial]]:
     """For each kind of start and each of many random ones, every algorithm's run on the summary."""
-    summary = scene.fitted.summary
+    summary = sampled.fitted.summary
     kinds = [settings.with_start(start) for start in STARTS if start != "random"]
     kinds += [settings] if settings.start == BY_HAND else []
     random = settings.with_start("random")
@@ -71,7 +75,7 @@ def stress_test(scene: Scene, settings: Settings) -> Iterator[list[Trial]]:
     starts = kinds + [replace(random, seed=seed) for seed in seeds]
     for done, base in enumerate(starts):
         progress(done, len(starts))
-        start = make_start(scene, base)
+        start = make_start(sampled, base)
         variants = [replace(base, algorithm=algorithm) for algorithm in COMPARED_ALGORITHMS]
         yield [Trial(variant, Run.of(summary, start, variant)) for variant in variants]
 
@@ -98,14 +102,14 @@ def noise_curves(
         for one in settings.placed
     )
     settings = replace(settings, placed=placed)
-    clean = compare(Scene.of(image, settings), settings)
+    clean = compare(SampledImage.of(image, settings), settings)
     for done, level in enumerate(levels):
         project = Project(settings=replace(settings, noise=Noise(kind, level)))
-        scene = Scene.of(Prepared.of(image, project).filtered, settings)
+        sampled = SampledImage.of(PreparedImage.of(image, project).filtered, settings)
         agreements = {}
         for before in clean.values():
             progress(done, len(levels))
-            after = segment(scene, before.settings).labels
+            after = segment(sampled, before.settings).labels
             agreements[before.settings.algorithm] = agreement(after, before.labels, settings.k)
         yield level, agreements
 

@@ -7,10 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, Mask, read_only
+from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, Mask, read_only
+from core.base.jit import kernel
+from core.base.parallel import map_chunks
 from core.images.truth import Truth
-from core.jit import kernel
-from core.parallel import map_chunks
 
 CLASS_SCORES = ("precision", "sensitivity", "specificity", "iou", "dice")
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array, Bytes, Floats, read_only
-from core.clustering.colors import ONCE_EACH
+from core.base.arrays import Array, Bytes, Floats, read_only
+from core.base.label_maps import relabel
+from core.base.lazy import lazy
+from core.base.parallel import map_chunks
 from core.clustering.samples import Samples
+from core.clustering.segmentation import Segmentation
 from core.clustering.starts import draw
 from core.evaluation import silhouette_kernels as kernels
-from core.labeling import Labeling
-from core.lazy import lazy
-from core.lookup import relabel
-from core.measure.classes import class_of_cluster
-from core.parallel import map_chunks
-from core.segmentation import Segmentation
+from core.features.pixel_values import ONCE_EACH
+from core.models.classes import class_of_cluster
+from core.pipeline.class_map import ClassMap
 
 DISTANCES = {"euclidean": "Euclidean", "squared": "Squared Euclidean"}
 BANDS = ((0.70, "excellent"), (0.50, "reasonable"), (0.25, "weak"), (-np.inf, "bad"))
@@ -55,12 +55,12 @@ class Silhouette:
         self.sizes = self._moments[:, -1]
 
     @classmethod
-    def of(cls, found: Segmentation, labeling: Labeling | None = None) -> "Silhouette | None":
+    def of(cls, found: Segmentation, class_map: ClassMap | None = None) -> "Silhouette | None":
         """Of the classes, or of the clusters. None with fewer than two that have pixels."""
         labels, k = found.sample_labels, found.run.k
-        if labeling and len(labeling.classes) < k:
-            labels, k = relabel(labels, class_of_cluster(labeling.classes)), len(labeling.classes)
-        silhouette = cls(found.scene.samples, labels, k)
+        if class_map and len(class_map.classes) < k:
+            labels, k = relabel(labels, class_of_cluster(class_map.classes)), len(class_map.classes)
+        silhouette = cls(found.sampled.samples, labels, k)
         return silhouette if np.count_nonzero(silhouette.sizes) > 1 else None
 
     def values(self, distance: str) -> Values:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy import float32 as f32
 
-from core.arrays import Array, Bytes, Floats
-from core.jit import kernel, summing_kernel
+from core.base.arrays import Array, Bytes, Floats
+from core.base.jit import kernel, summing_kernel
 
 STEPS = 100
 """Values are binned to 1 / STEPS, so bin b stands for b / STEPS − 1."""

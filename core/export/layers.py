@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from core.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
-from core.display.viewport import thumbnail
-from core.export.files import safe_name
+from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
+from core.base.files import safe_name
+from core.base.jit import kernel
+from core.base.parallel import checkpoint, map_items
 from core.export.png import write_png
-from core.jit import kernel
-from core.labeling import Labeling
-from core.parallel import checkpoint, map_items
+from core.images.viewport import thumbnail
+from core.pipeline.class_map import ClassMap
 
 _ALL_LABELS = -1
 
@@ -27,35 +27,35 @@ class Layer:
     file_name: str
 
 
-def class_layers(labeling: Labeling) -> list[Layer]:
-    digits = max(len(str(len(labeling.classes))), 2)
+def class_layers(class_map: ClassMap) -> list[Layer]:
+    digits = max(len(str(len(class_map.classes))), 2)
     return [
         Layer(index, one.title, f"{index + 1:0{digits}}-{safe_name(one.name or 'cluster')}.png")
-        for index, one in enumerate(labeling.classes)
+        for index, one in enumerate(class_map.classes)
     ]
 
 
-def all_layers(labeling: Labeling) -> list[Layer]:
+def all_layers(class_map: ClassMap) -> list[Layer]:
     """The classes' layers, and any others that it takes to give back the image."""
-    image, layers = labeling.image, class_layers(labeling)
-    if labeling.counts[UNCLASSIFIED]:
+    image, layers = class_map.image, class_layers(class_map)
+    if class_map.counts[UNCLASSIFIED]:
         layers.append(Layer(UNCLASSIFIED, "Unclassified", f"{UNCLASSIFIED}-unclassified.png"))
     visible = image.height * image.width if image.alpha is None else np.count_nonzero(image.alpha)
-    if visible > labeling.counts[:EXCLUDED].sum():
+    if visible > class_map.counts[:EXCLUDED].sum():
         layers.append(Layer(EXCLUDED, "Excluded", f"{EXCLUDED}-excluded.png"))
     return layers
 
 
-def write_layers(folder: Path, labeling: Labeling) -> None:
+def write_layers(folder: Path, class_map: ClassMap) -> None:
     folder.mkdir()
     map_items(
-        lambda layer: _write_layer(folder / layer.file_name, labeling, layer.label),
-        all_layers(labeling),
+        lambda layer: _write_layer(folder / layer.file_name, class_map, layer.label),
+        all_layers(class_map),
     )
 
 
-def write_masks(folder: Path, labeling: Labeling) -> None:
-    labels = labeling.labels
+def write_masks(folder: Path, class_map: ClassMap) -> None:
+    labels = class_map.labels
 
     def write(layer: Layer) -> None:
         write_png(
@@ -65,12 +65,12 @@ def write_masks(folder: Path, labeling: Labeling) -> None:
         )
 
     folder.mkdir()
-    map_items(write, class_layers(labeling))
+    map_items(write, class_layers(class_map))
 
 
-def write_ora(path: Path, labeling: Labeling) -> None:
+def write_ora(path: Path, class_map: ClassMap) -> None:
     """Takes the PNGs from a `layers` folder beside `path`, if they were just written there."""
-    image, layers = labeling.image, all_layers(labeling)
+    image, layers = class_map.image, all_layers(class_map)
     root = ElementTree.Element("image", version="0.0.5", w=str(image.width), h=str(image.height))
     stack = ElementTree.SubElement(root, "stack")
     with (
@@ -79,7 +79,7 @@ def write_ora(path: Path, labeling: Labeling) -> None:
     ):
         scratch, folder = Path(name), path.with_name("layers")
         if not folder.exists():
-            write_layers(folder := scratch / "layers", labeling)
+            write_layers(folder := scratch / "layers", class_map)
         archive.writestr("mimetype", "image/openraster")
         for layer in layers:
             checkpoint()
@@ -88,24 +88,24 @@ def write_ora(path: Path, labeling: Labeling) -> None:
             ElementTree.SubElement(stack, "layer", name=title, src=source, x="0", y="0")
             archive.write(folder / layer.file_name, source)
         archive.writestr("stack.xml", ElementTree.tostring(root, "utf-8", xml_declaration=True))
-        _write_layer(scratch / "merged", labeling, _ALL_LABELS)
+        _write_layer(scratch / "merged", class_map, _ALL_LABELS)
         archive.write(scratch / "merged", "mergedimage.png")
         small = thumbnail(image, min(max(image.width, image.height), 256))
         write_png(scratch / "small", small.shape, lambda top, bottom: small[top:bottom])
         archive.write(scratch / "small", "Thumbnails/thumbnail.png")
 
 
-def write_tiff(path: Path, labeling: Labeling) -> None:
+def write_tiff(path: Path, class_map: ClassMap) -> None:
     """An ImageJ stack with a slice per layer. ImageJ knows 16-bit color only as three channels."""
     import tifffile
 
-    image, layers = labeling.image, all_layers(labeling)
+    image, layers = class_map.image, all_layers(class_map)
     deep, size = image.pixels.dtype != np.uint8, (image.height, image.width)
 
     def pages() -> Iterator[Array]:
         for layer in layers:
             checkpoint()
-            rgb = _cut(labeling, layer.label, 0, image.height, 3)
+            rgb = _cut(class_map, layer.label, 0, image.height, 3)
             yield from np.moveaxis(rgb, 2, 0) if deep else [rgb]
 
     names = [layer.name for layer in layers for _ in range(3 if deep else 1)]
@@ -126,22 +126,22 @@ def write_tiff(path: Path, labeling: Labeling) -> None:
     )
 
 
-def _write_layer(path: Path, labeling: Labeling, label: int) -> None:
+def _write_layer(path: Path, class_map: ClassMap, label: int) -> None:
     write_png(
         path,
-        labeling.labels.shape,
-        lambda top, bottom: _cut(labeling, label, top, bottom, 4),
-        profile=labeling.image.profile,
+        class_map.labels.shape,
+        lambda top, bottom: _cut(class_map, label, top, bottom, 4),
+        profile=class_map.image.profile,
     )
 
 
-def _cut(labeling: Labeling, label: int, top: int, bottom: int, channels: int) -> Array:
-    image = labeling.image
+def _cut(class_map: ClassMap, label: int, top: int, bottom: int, channels: int) -> Array:
+    image = class_map.image
     pixels = image.pixels if image.own_pixels is None else image.own_pixels
     out = np.empty((bottom - top, image.width, channels), pixels.dtype)
     alpha = np.empty(0, pixels.dtype) if image.alpha is None else image.alpha[top:bottom]
     rgb, alpha = read_only(pixels[top:bottom]).ravel(), read_only(alpha).ravel()
-    _copy(rgb, alpha, labeling.labels[top:bottom].ravel(), label, image.white, out.ravel())
+    _copy(rgb, alpha, class_map.labels[top:bottom].ravel(), label, image.white, out.ravel())
     return out
 
 

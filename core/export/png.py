@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from isal import isal_zlib
 
-from core.arrays import Array, Bytes
-from core.parallel import checkpoint
+from core.base.arrays import Array, Bytes
+from core.base.parallel import checkpoint
 
 _COLOR_TYPES = {1: 0, 3: 2, 4: 6}
 _PALETTED = 3

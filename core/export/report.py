@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from core import __version__
-from core.analysis import Analysis
-from core.arrays import Array
-from core.clustering.spaces import hex_color
+from core.base.arrays import Array
+from core.clustering.segmentation import Segmentation
 from core.evaluation.scores import Scores, mean_and_range
 from core.evaluation.silhouette import Silhouette, band
+from core.features.color_spaces import hex_color
 from core.images.truth import Truth
-from core.labeling import Labeling
-from core.segmentation import Segmentation
+from core.pipeline.analysis import Analysis
+from core.pipeline.class_map import ClassMap
 
 Report = dict[str, Any]
 
 
-def image_report(labeling: Labeling) -> Report:
-    image = labeling.image
+def image_report(class_map: ClassMap) -> Report:
+    image = class_map.image
     return {
         "image": image.path.name if image.path else None,
         "width": image.width,
@@ -29,8 +29,8 @@ def image_report(labeling: Labeling) -> Report:
     }
 
 
-def classes_report(labeling: Labeling) -> Report:
-    *measures, unclassified = labeling.measures()
+def classes_report(class_map: ClassMap) -> Report:
+    *measures, unclassified = class_map.measures()
     return {"classes": [dict(vars(one)) for one in measures], "unclassified": unclassified.share}
 
 
@@ -60,11 +60,11 @@ def run_report(found: Segmentation, pixels: Array | None = None) -> Report:
 
 def repeatable_report(analysis: Analysis) -> Report:
     """The result, with all that it takes to get it again."""
-    found, labeling = analysis.result()
+    found, class_map = analysis.result()
     project, source = analysis.project, analysis.project.sources[analysis.index]
     return {
         "version": __version__,
-        **image_report(labeling),
+        **image_report(class_map),
         "plane": source.plane,
         "learned_from": [one.path.name for one in project.sources],
         "settings": asdict(found.settings),
@@ -72,7 +72,7 @@ def repeatable_report(analysis: Analysis) -> Report:
         "excluded_colors": [asdict(color) for color in project.excluded_colors],
         "min_speck": project.min_speck,
         **run_report(found),
-        **classes_report(labeling),
+        **classes_report(class_map),
     }
 
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from core.clustering.spaces import hex_color
-from core.labeling import Labeling, Measure
+from core.features.color_spaces import hex_color
+from core.pipeline.class_map import ClassMap, Measure
 
 Row = Sequence[object]
 
@@ -24,8 +24,8 @@ def measure_cells(measure: Measure) -> Row:
     return measure.name, measure.pixels, measure.share, measure.share_of_foreground, *area
 
 
-def class_table(labeling: Labeling) -> list[Row]:
-    rows = zip(labeling.measures(), labeling.colors, strict=False)
+def class_table(class_map: ClassMap) -> list[Row]:
+    rows = zip(class_map.measures(), class_map.colors, strict=False)
     return [
         ("label", "color", *MEASURE_COLUMNS),
         *((label, hex_color(rgb), *measure_cells(one)) for label, (one, rgb) in enumerate(rows)),

@@ -1,1 +1,1 @@
-"""Images and truth: reading them, and changing them before they are clustered."""
+"""Reading images and their masks."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array, Mask, read_only
+from core.base.arrays import Array, Mask, read_only
 
 MAX_PIXELS = 250_000_000
 

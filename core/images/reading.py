@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from core.arrays import Array, Bytes
+from core.base.arrays import Array, Bytes
 from core.errors import UserError
 from core.images.formats.depth import display_gain, finite_pixels, full_range
 from core.images.formats.orientation import upright

@@ -19,13 +19,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
-from core.display.viewport import Viewport
-from core.display.views import grid_shape
+from core.images.viewport import Viewport
+from core.render.views import grid_shape
 from gui.canvas.camera import Camera
 from gui.canvas.markers import MarkerGrip, Markers, draw_markers
 from gui.canvas.renderer import Picture, Renderer, Rendering
-from gui.jobs import Job, JobQueue
-from gui.theme import theme
+from gui.state.jobs import Job, JobQueue
+from gui.widgets.theme import theme
 
 _GAP, _CAPTION = 8, 20
 _KEY_PAN = {

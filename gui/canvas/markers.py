@@ -8,11 +8,11 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QApplication, QWidget
 
-from core.arrays import Array, Floats
-from core.display.reel import fanned_out
-from core.display.views import FALSE_COLORS
-from gui.theme import theme
-from gui.widgets import q_color
+from core.base.arrays import Array, Floats
+from core.render.animation import fanned_out
+from core.render.views import FALSE_COLORS
+from gui.widgets.basic import q_color
+from gui.widgets.theme import theme
 
 RADIUS = 9.0
 _MOST_TRAIL_POINTS = 1500

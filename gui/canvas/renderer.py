@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PySide6.QtGui import QImage
 
-from core.arrays import Array, Bytes
-from core.display.reel import Moment, Reel
-from core.display.viewport import Glimpse, Viewport
-from core.display.views import Look, compose, layer_palette, palette
+from core.base.arrays import Array, Bytes
+from core.base.label_maps import relabel
 from core.images.image import Image
-from core.labeling import Labeling, class_colors
-from core.lookup import relabel
-from core.measure.classes import ColorClass, class_of_cluster
-from gui.widgets import q_image
+from core.images.viewport import Viewport, ViewportImage
+from core.models.classes import MappedClass, class_of_cluster
+from core.pipeline.class_map import ClassMap, class_colors
+from core.render.animation import Animation, RunState
+from core.render.views import DisplayOptions, compose, layer_palette, palette
+from gui.widgets.basic import q_image
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,40 +22,47 @@ class Picture:
     """What a canvas shows."""
 
     image: Image
-    look: Look = field(default_factory=lambda: Look("original"))
-    labels: Callable[[Glimpse], Bytes] = lambda glimpse: glimpse.blank_labels
+    options: DisplayOptions = field(default_factory=lambda: DisplayOptions("original"))
+    labels: Callable[[ViewportImage], Bytes] = lambda visible: visible.blank_labels
     colors: Array = field(default_factory=lambda: np.zeros((0, 3)))
-    classes: tuple[ColorClass, ...] = ()
+    classes: tuple[MappedClass, ...] = ()
     labeled: Image | None = None
     """The image that `labels` looks at, where that is a filtered one."""
 
     @classmethod
-    def of_map(cls, image: Image, look: Look, labels: Bytes) -> "Picture":
-        return cls(image, look, lambda glimpse: glimpse.crop(labels))
+    def of_map(cls, image: Image, options: DisplayOptions, labels: Bytes) -> "Picture":
+        return cls(image, options, lambda visible: visible.crop(labels))
 
     @classmethod
-    def of_labeling(cls, image: Image, look: Look, labeling: Labeling) -> "Picture":
-        colors = image.on_screen(labeling.colors)
-        picture = cls.of_map(image, look, labeling.labels)
-        return replace(picture, colors=colors, classes=labeling.classes)
+    def of_class_map(cls, image: Image, options: DisplayOptions, class_map: ClassMap) -> "Picture":
+        colors = image.on_screen(class_map.colors)
+        picture = cls.of_map(image, options, class_map.labels)
+        return replace(picture, colors=colors, classes=class_map.classes)
 
     @classmethod
-    def of_moment(
-        cls, image: Image, look: Look, reel: Reel, moment: Moment, classes: tuple[ColorClass, ...]
+    def of_run_state(
+        cls,
+        image: Image,
+        options: DisplayOptions,
+        animation: Animation,
+        run_state: RunState,
+        classes: tuple[MappedClass, ...],
     ) -> "Picture":
-        def labels(glimpse: Glimpse) -> Bytes:
-            clusters = glimpse.labels(reel.scene.space, moment.prototypes, reel.run.tie_order)
-            return clusters if len(classes) == reel.run.k else relabel(clusters, table)
+        def labels(visible: ViewportImage) -> Bytes:
+            clusters = visible.labels(
+                animation.sampled.space, run_state.prototypes, animation.run.tie_order
+            )
+            return clusters if len(classes) == animation.run.k else relabel(clusters, table)
 
         table = class_of_cluster(classes)
-        colors = class_colors(classes, moment.mean_colors, moment.frame.counts)
-        return cls(image, look, labels, colors, classes, reel.scene.image)
+        colors = class_colors(classes, run_state.mean_colors, run_state.frame.counts)
+        return cls(image, options, labels, colors, classes, animation.sampled.image)
 
     @property
     def layers(self) -> list[int]:
         """The classes that get a tile each; empty in the other views."""
-        shown = range(len(self.classes) if self.look.view == "layers" else 0)
-        return [index for index in shown if index not in self.look.hidden]
+        shown = range(len(self.classes) if self.options.view == "layers" else 0)
+        return [index for index in shown if index not in self.options.hidden]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +75,16 @@ class Rendering:
 
 class Renderer:
     def __init__(self) -> None:
-        self._glimpses: list[Glimpse] = []
+        self._visible: list[ViewportImage] = []
 
     def render(self, picture: Picture, viewport: Viewport) -> Rendering:
         images = picture.image, picture.labeled or picture.image
-        known = {one.image: one for one in self._glimpses if one.viewport == viewport}
-        self._glimpses = [known.setdefault(image, Glimpse(image, viewport)) for image in images]
-        photo, labels = self._glimpses[0].photo, picture.labels(self._glimpses[1])
+        known = {one.image: one for one in self._visible if one.viewport == viewport}
+        self._visible = [
+            known.setdefault(image, ViewportImage(image, viewport)) for image in images
+        ]
+        photo, labels = self._visible[0].photo, picture.labels(self._visible[1])
         palettes = [layer_palette([index]) for index in picture.layers]
-        palettes = palettes or [palette(picture.look, picture.colors, picture.classes)]
+        palettes = palettes or [palette(picture.options, picture.colors, picture.classes)]
         tiles = [q_image(compose(photo, labels, rows)) for rows in palettes]
         return Rendering(picture, viewport, labels, tiles)

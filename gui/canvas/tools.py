@@ -7,11 +7,11 @@ from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPolygonF
 from PySide6.QtWidgets import QInputDialog
 
-from core.clustering.features import pixel_placement
-from core.images.exclusion import ExcludedColor, Region
-from core.project import MIN_PIXEL_SIZE
+from core.features.space import pixel_placement
+from core.project.project import MIN_PIXEL_SIZE
+from core.regions.exclusion import ExcludedColor, Region
 from gui.canvas.canvas import Canvas
-from gui.document import Document
+from gui.state.document import Document
 
 HINTS = {
     "rectangle": "Drag a rectangle on the image. Esc cancels.",
@@ -120,7 +120,7 @@ class Tools(QObject):
         result, project = self._document.result, self._document.project
         if result and (pixel := self._canvas.pixel_at(point)) is not None:
             red, green, blue = pixel_placement(
-                result.analysis.stage.decoded, pixel.x(), pixel.y()
+                result.analysis.loaded.decoded, pixel.x(), pixel.y()
             ).color
             colors = *project.excluded_colors, ExcludedColor((red, green, blue), self.tolerance)
             self.choose()

@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QWidget
 
 from gui.canvas.canvas import Canvas
-from gui.jobs import Job, JobQueue
-from gui.metrics.plots import Plot
-from gui.widgets import button, having, label, last_folder, pick_folder, row
-from gui.workspace import Workspace
+from gui.commands.context import Context
+from gui.plots.plot import Plot
+from gui.state.jobs import Job, JobQueue
+from gui.widgets.basic import button, having, label, last_folder, pick_folder, row
 
 
 class WorkDialog(QDialog):
     """When it closes, its jobs are dropped, and then it is deleted."""
 
-    def __init__(self, parent: QWidget, workspace: Workspace, title: str) -> None:
+    def __init__(self, parent: QWidget, context: Context, title: str) -> None:
         super().__init__(parent)
-        self.workspace = workspace
+        self.context = context
         self._jobs: list[Job] = []
         self._closed = False
         self.setWindowTitle(title)

@@ -9,20 +9,20 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QProgressBar, QSplitter, QWidget
 
-from core.analysis import analyze
-from core.display.views import UNCLASSIFIED_COLOR, Look, false_colors
 from core.images.reading import find_images
-from core.measure.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
-from core.measure.classifier import Classifier
-from core.measure.frozen import freeze
+from core.pipeline.analysis import analyze
+from core.pipeline.classifier import Classifier
+from core.pipeline.fitting import freeze
+from core.render.views import UNCLASSIFIED_COLOR, DisplayOptions, false_colors
+from core.study.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
 from gui.canvas.canvas import Canvas
 from gui.canvas.renderer import Picture
+from gui.commands.context import Context
 from gui.dialogs.base import FolderField, WorkDialog
-from gui.jobs import Job
-from gui.tables import TextTable, copy_rows
-from gui.theme import theme
-from gui.widgets import ask, button, choice, column, having, holding, label, q_color, row
-from gui.workspace import Workspace
+from gui.state.jobs import Job
+from gui.widgets.basic import ask, button, choice, column, having, holding, label, q_color, row
+from gui.widgets.tables import TextTable, copy_rows
+from gui.widgets.theme import theme
 
 _UNANSWERED, _NONE = "unanswered", "none"
 _VIEWS = {
@@ -34,9 +34,9 @@ _VIEWS = {
 
 
 class BatchDialog(WorkDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent, workspace, "Measure a Folder")
-        self._document = workspace.document
+    def __init__(self, parent: QWidget, context: Context) -> None:
+        super().__init__(parent, context, "Measure a Folder")
+        self._document = context.document
         self.outcomes: list[Outcome] = []
         self._batch: Batch | None = None
         self.running = False
@@ -58,7 +58,7 @@ class BatchDialog(WorkDialog):
         self.state = label(role="faint", shrinks=True)
         self.table = TextTable()
         self.table.currentCellChanged.connect(lambda index, *_: self._inspect(index))
-        self.canvas = Canvas(workspace.workers.drawing)
+        self.canvas = Canvas(context.workers.drawing)
         self.view = choice(_VIEWS, "How to show the chosen image")
         self.view.currentIndexChanged.connect(self._change_view)
         self.caption = label("Click a row to check its image.", "faint", wrap=True)
@@ -92,26 +92,26 @@ class BatchDialog(WorkDialog):
 
     def _list_classes(self) -> None:
         result, said_none = self._document.result, self.background.currentData() == _NONE
-        labeling = result.analysis.labeling if result else None
+        class_map = result.analysis.class_map if result else None
         marked = (
-            [index for index, one in enumerate(labeling.classes) if one.background]
-            if labeling
+            [index for index, one in enumerate(class_map.classes) if one.background]
+            if class_map
             else []
         )
         self.background.clear()
         self.background.addItem("Which class is background?", _UNANSWERED)
         self.background.addItem("None of them", _NONE)
-        for index, measure in enumerate(labeling.measures()[:-1] if labeling else ()):
-            assert labeling
+        for index, measure in enumerate(class_map.measures()[:-1] if class_map else ()):
+            assert class_map
             self.background.addItem(
-                _swatch(labeling.colors[index]), f"{measure.name} ({measure.share:.0%})", index
+                _swatch(class_map.colors[index]), f"{measure.name} ({measure.share:.0%})", index
             )
         self.background.setCurrentIndex(2 + marked[0] if marked else int(said_none))
         self._sync()
 
     def _choose_background(self) -> None:
         if (answer := self.background.currentData()) != _UNANSWERED:
-            self.workspace.classes.set_background([] if answer == _NONE else [answer])
+            self.context.classes.set_background([] if answer == _NONE else [answer])
         self._sync()
 
     def _suggest_output(self) -> None:
@@ -151,7 +151,7 @@ class BatchDialog(WorkDialog):
             return batch, len(batch.replaced_files())
 
         job = Job("plan", "Preparing the batch", plan, lambda planned: self._run(*planned))
-        self.submit(self.workspace.workers.interactive, job)
+        self.submit(self.context.workers.interactive, job)
 
     def _run(self, batch: Batch, replaced: int) -> None:
         question = f"{batch.out} holds earlier results. Replace {replaced} of its files?"
@@ -181,7 +181,7 @@ class BatchDialog(WorkDialog):
         job = Job(
             "batch", "Measuring", measure, each=self._add_rows, ended=self._finish, writes=True
         )
-        self.submit(self.workspace.workers.background, job)
+        self.submit(self.context.workers.background, job)
         self._add_rows()
         self._sync()
 
@@ -223,26 +223,32 @@ class BatchDialog(WorkDialog):
     def _inspect(self, index: int) -> None:
         if not (self._batch and 0 <= index < len(self.outcomes)):
             return
-        batch, outcome, look = self._batch, self.outcomes[index], Look(self.view.currentData())
+        batch, outcome, options = (
+            self._batch,
+            self.outcomes[index],
+            DisplayOptions(self.view.currentData()),
+        )
         self.caption.setText(
             f"{outcome.name}: {outcome.error or '; '.join(outcome.flags)}".rstrip(": ")
         )
         self.canvas.clear()
-        self.workspace.workers.interactive.drop((id(self), "inspect"))
+        self.context.workers.interactive.drop((id(self), "inspect"))
 
         if not outcome.error:
-            inputs = batch.classifier, outcome.path, look
+            inputs = batch.classifier, outcome.path, options
             job = Job(
                 "inspect",
                 f"Opening {outcome.name}",
                 lambda: _picture(*inputs),
                 self.canvas.show_picture,
             )
-            self.submit(self.workspace.workers.interactive, job)
+            self.submit(self.context.workers.interactive, job)
 
     def _change_view(self) -> None:
         if picture := self.canvas.picture:
-            self.canvas.show_picture(replace(picture, look=Look(self.view.currentData())))
+            self.canvas.show_picture(
+                replace(picture, options=DisplayOptions(self.view.currentData()))
+            )
 
 
 def _swatch(rgb: Any) -> QIcon:
@@ -251,6 +257,6 @@ def _swatch(rgb: Any) -> QIcon:
     return QIcon(swatch)
 
 
-def _picture(classifier: Classifier, path: Path, look: Look) -> Picture:
-    labeling, _ = classifier.classify(classifier.read(path))
-    return Picture.of_labeling(labeling.image, look, labeling)
+def _picture(classifier: Classifier, path: Path, options: DisplayOptions) -> Picture:
+    class_map, _ = classifier.classify(classifier.read(path))
+    return Picture.of_class_map(class_map.image, options, class_map)

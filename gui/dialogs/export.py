@@ -7,26 +7,26 @@ from PySide6.QtCore import QSettings, QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QWidget
 
-from core.arrays import Bytes
-from core.display.viewport import Glimpse, Viewport
-from core.display.views import Look, compose, layer_palette, palette
-from core.export.bundle import KINDS, Bundle, replaced_files
-from core.export.files import inputs_at, safe_name
+from core.base.arrays import Bytes
+from core.base.files import inputs_at, safe_name
+from core.export.exporter import KINDS, Exporter, replaced_files
 from core.export.layers import all_layers
+from core.images.viewport import Viewport, ViewportImage
+from core.render.views import DisplayOptions, compose, layer_palette, palette
+from gui.commands.context import Context
+from gui.commands.files import Files
 from gui.dialogs.base import FolderField, WorkDialog
-from gui.files import Files
-from gui.jobs import Job
-from gui.widgets import ask, button, column, having, label, last_folder, q_icon, row
-from gui.workspace import Workspace
+from gui.state.jobs import Job
+from gui.widgets.basic import ask, button, column, having, label, last_folder, q_icon, row
 
 _PRESELECTED = ["layers", "ora"]
 
 
 class ExportDialog(WorkDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, files: Files) -> None:
-        super().__init__(parent, workspace, "Export")
-        self._document = workspace.document
-        self._bundle: Bundle | None = None
+    def __init__(self, parent: QWidget, context: Context, files: Files) -> None:
+        super().__init__(parent, context, "Export")
+        self._document = context.document
+        self._exporter: Exporter | None = None
         self._previews: dict[str, Bytes] = {}
         chosen = QSettings().value("exports", _PRESELECTED, list)
         self.kinds = {name: QCheckBox(kind.title) for name, kind in KINDS.items()}
@@ -35,7 +35,7 @@ class ExportDialog(WorkDialog):
             box.setToolTip(", ".join(KINDS[name].targets))
             box.toggled.connect(self._list_files)
         self.false_colors = having(
-            QCheckBox("False colors"), checked=workspace.display.look.false_colors
+            QCheckBox("False colors"), checked=context.display.options.false_colors
         )
         self.false_colors.setToolTip("In the segmented picture and the animation")
         self.false_colors.toggled.connect(self._prepare)
@@ -76,74 +76,77 @@ class ExportDialog(WorkDialog):
         return [name for name, box in self.kinds.items() if box.isChecked()]
 
     def _prepare(self) -> None:
-        self._bundle, result = None, self._document.current
-        if result and result.analysis.labeling:
-            self._bundle = bundle = Bundle.of(result.analysis, self.false_colors.isChecked())
-            job = Job("previews", "", lambda: _previews(bundle), self._list_files)
-            self.submit(self.workspace.workers.drawing, job)
+        self._exporter, result = None, self._document.current
+        if result and result.analysis.class_map:
+            self._exporter = exporter = Exporter.of(result.analysis, self.false_colors.isChecked())
+            job = Job("previews", "", lambda: _previews(exporter), self._list_files)
+            self.submit(self.context.workers.drawing, job)
         self._list_files()
 
     def _list_files(self, previews: object = None) -> None:
         self._previews = previews if isinstance(previews, dict) else self._previews
         self.files.clear()
-        bundle, plain = self._bundle, self.style().standardIcon(QStyle.StandardPixmap.SP_FileIcon)
+        exporter, plain = (
+            self._exporter,
+            self.style().standardIcon(QStyle.StandardPixmap.SP_FileIcon),
+        )
         for name in (
-            (name for kind in self._chosen() for name in bundle.files(kind)) if bundle else ()
+            (name for kind in self._chosen() for name in exporter.files(kind)) if exporter else ()
         ):
             icon: QIcon = q_icon(self._previews[name]) if name in self._previews else plain
             QListWidgetItem(icon, name, self.files).setSizeHint(QSize(168, 128))
         count = self.files.count()
-        if bundle:
-            image = bundle.labeling.image
+        if exporter:
+            image = exporter.class_map.image
             self.summary.setText(
                 f"{count} file{'s' * (count != 1)}, at {image.width:,} × {image.height:,} pixels"
             )
         self.export.setEnabled(bool(count and self.folder.path))
 
     def _export(self) -> None:
-        bundle, folder, kinds = self._bundle, self.folder.path, self._chosen()
-        if not (bundle and folder):
+        exporter, folder, kinds = self._exporter, self.folder.path, self._chosen()
+        if not (exporter and folder):
             return
         earlier = replaced_files(folder, kinds)
         question = f"{folder} holds an earlier export. Replace {len(earlier)} of its files?"
         if earlier and not ask(self, question, "Replace"):
             return
         QSettings().setValue("exports", kinds)
-        sources, display = self._document.project.sources, self.workspace.display
+        sources, display = self._document.project.sources, self.context.display
 
         def write() -> list[Path]:
             inputs = inputs_at(path for source in sources for path in source.files)
-            return bundle.write(folder, kinds, inputs, overwrite=bool(earlier))
+            return exporter.write(folder, kinds, inputs, overwrite=bool(earlier))
 
         def written(paths: list[Path]) -> None:
             display.tell(f"Exported {len(paths)} file{'s' * (len(paths) != 1)} to {folder}")
 
-        self.workspace.workers.background.submit(
+        self.context.workers.background.submit(
             Job(object(), "Exporting", write, written, writes=True)
         )
         self.accept()
 
 
-def _previews(bundle: Bundle) -> dict[str, Bytes]:
+def _previews(exporter: Exporter) -> dict[str, Bytes]:
     """By file name."""
-    labeling = bundle.labeling
-    glimpse = Glimpse(labeling.image, Viewport.whole(labeling.image, 200))
-    photo, labels = glimpse.photo, glimpse.crop(labeling.labels)
+    class_map = exporter.class_map
+    visible = ViewportImage(class_map.image, Viewport.whole(class_map.image, 200))
+    photo, labels = visible.photo, visible.crop(class_map.labels)
 
-    def seen_as(look: Look) -> Bytes:
-        return compose(photo, labels, palette(look, labeling.colors, labeling.classes))
+    def seen_as(options: DisplayOptions) -> Bytes:
+        return compose(photo, labels, palette(options, class_map.colors, class_map.classes))
 
-    segments = seen_as(Look(false_colors=bundle.false_colors))
+    segments = seen_as(DisplayOptions(false_colors=exporter.false_colors))
     previews = {
         **dict.fromkeys(("layers.ora", "layers.tif"), photo),
         **dict.fromkeys(("segmented.png", "run.gif"), segments),
-        "labels.png": seen_as(Look(false_colors=True)),
-        "overlay.png": seen_as(Look("outlines")),
+        "labels.png": seen_as(DisplayOptions(false_colors=True)),
+        "overlay.png": seen_as(DisplayOptions("outlines")),
     }
     squares = (np.indices(labels.shape) // 8).sum(axis=0) % 2
     checkers = np.array([(255, 255, 255, 255), (226, 228, 232, 255)], np.uint8)[squares]
     black_and_white = np.array([(0, 0, 0, 255), (255, 255, 255, 255)], np.uint8)
-    for layer in all_layers(labeling):
+    for layer in all_layers(class_map):
         cut = compose(photo, labels, layer_palette([layer.label]))
         previews[f"layers/{layer.file_name}"] = np.where(cut[..., 3:] > 0, cut, checkers)
         previews[f"masks/{layer.file_name}"] = black_and_white[(labels == layer.label) * 1]

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QTextBrowser, QWidget
 
 from core import __version__
-from gui.widgets import button, column, row
+from gui.widgets.basic import button, column, row
 from resources import GUIDE, ICON, LICENSES, SAMPLES
 
 _GESTURES = {

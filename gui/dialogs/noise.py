@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
+from core.clustering.settings import ALGORITHMS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, NOISE_LEVELS, noise_curves
-from core.settings import ALGORITHMS
-from gui.controls.sections import FILTER_TITLES, NOISE_TITLES
+from gui.commands.context import Context
 from gui.dialogs.base import WorkDialog
-from gui.jobs import Job
-from gui.metrics.plots import SERIES_COLORS, Plot, add_legend, dots, line_pen
-from gui.widgets import choice, column, label, row
-from gui.workspace import Workspace
+from gui.panels.control_forms import FILTER_TITLES, NOISE_TITLES
+from gui.plots.plot import SERIES_COLORS, Plot, add_legend, dots, line_pen
+from gui.state.jobs import Job
+from gui.widgets.basic import choice, column, label, row
 
 _EXPLANATION = (
     "Agreement is the share of pixels that keep the cluster they have in the clean image. "
@@ -20,11 +20,11 @@ _EXPLANATION = (
 
 
 class NoiseDialog(WorkDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent, workspace, "Agreement under Noise")
-        assert workspace.document.result
-        analysis = workspace.document.result.analysis
-        self._image, self._settings = analysis.stage.prepared.original, analysis.project.settings
+    def __init__(self, parent: QWidget, context: Context) -> None:
+        super().__init__(parent, context, "Agreement under Noise")
+        assert context.document.result
+        analysis = context.document.result.analysis
+        self._image, self._settings = analysis.loaded.prepared.original, analysis.project.settings
         self.levels: list[tuple[float, dict[str, float]]] = []
         self.kind = choice(NOISE_TITLES, "The kind of noise")
         self.kind.setMinimumContentsLength(13)
@@ -57,7 +57,7 @@ class NoiseDialog(WorkDialog):
             lambda send: [send(level) for level in noise_curves(image, settings, kind)],
             each=self._add,
         )
-        self.submit(self.workspace.workers.background, job)
+        self.submit(self.context.workers.background, job)
 
     def _add(self, level: tuple[float, dict[str, float]]) -> None:
         self.levels.append(level)

@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from core.display.reel import Reel
+from core.clustering.settings import ALGORITHMS, STARTS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, Trial, stress_test
-from core.settings import ALGORITHMS, STARTS
-from gui.compare import RunColumn
+from core.render.animation import Animation
+from gui.commands.context import Context
 from gui.dialogs.base import WorkDialog
-from gui.jobs import Job
-from gui.metrics.plots import SERIES_COLORS, Plot
-from gui.playback import Playback
-from gui.theme import theme
-from gui.transport import Transport, playback_actions
-from gui.widgets import column, row
-from gui.workspace import Workspace
+from gui.panels.transport import Transport, playback_actions
+from gui.plots.plot import SERIES_COLORS, Plot
+from gui.state.jobs import Job
+from gui.state.playback import Playback
+from gui.widgets.basic import column, row
+from gui.widgets.theme import theme
+from gui.workspaces.compare import RunColumn
 
 _EXPLANATION = (
     "Each point is one start: every kind, and 50 random ones. A cross ended with an empty cluster. "
@@ -28,10 +28,10 @@ _EXPLANATION = (
 
 
 class StressDialog(WorkDialog):
-    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
-        super().__init__(parent, workspace, "Stress Test")
-        assert workspace.document.result
-        self._result = result = workspace.document.result
+    def __init__(self, parent: QWidget, context: Context) -> None:
+        super().__init__(parent, context, "Stress Test")
+        assert context.document.result
+        self._result = result = context.document.result
         self.starts: list[list[Trial]] = []
         self.chosen: tuple[int, int] | None = None
         self.plot = Plot("Stress test")
@@ -46,7 +46,7 @@ class StressDialog(WorkDialog):
         for item in (self._ring, self.points):
             self._panel.vb.addItem(item)
         self.playback = Playback(self)
-        self.run_column = RunColumn(workspace, self.playback)
+        self.run_column = RunColumn(context, self.playback)
         self.run_column.title.setText("Running…")
         self.run_column.pane.plot.hide()
         playing = playback_actions(self, lambda: self.playback)
@@ -59,33 +59,35 @@ class StressDialog(WorkDialog):
         ending = self.footer(_EXPLANATION, self.plot)
         self.setLayout(column(middle, ending, spacing=10, margin=12, grow=middle))
         self.resize(1080, 620)
-        scene, settings = result.analysis.result()[0].scene, result.analysis.project.settings
+        sampled, settings = result.analysis.result()[0].sampled, result.analysis.project.settings
         job = Job(
             "stress",
             "Stress testing",
-            lambda send: [send(trials) for trials in stress_test(scene, settings)],
+            lambda send: [send(trials) for trials in stress_test(sampled, settings)],
             lambda _: self._replay_worst(),
             each=self._add,
         )
-        self.submit(workspace.workers.background, job)
+        self.submit(context.workers.background, job)
 
     def replay(self, start: int, algorithm: int) -> None:
         self.chosen, trial = (start, algorithm), self.starts[start][algorithm]
         self._draw()
 
-        def show(reel: Reel) -> None:
+        def show(animation: Animation) -> None:
             settings = trial.settings
             origin = STARTS.get(settings.start, "By hand") + f", seed {settings.seed}" * (
                 settings.start == "random"
             )
             self.run_column.title.setText(f"{ALGORITHMS[settings.algorithm]} · {origin}")
-            self.run_column.pane.load(self._result.analysis.stage.prepared.noisy, reel.cloud, reel)
+            self.run_column.pane.load(
+                self._result.analysis.loaded.prepared.noisy, animation.cloud, animation
+            )
             self.run_column.pane.plot.show()
             self.playback.reset(trial.run.iterations)
             self.playback.replay()
 
-        job = Job("replay", "", lambda: Reel.of(self._result.cloud, trial.run), show)
-        self.submit(self.workspace.workers.interactive, job)
+        job = Job("replay", "", lambda: Animation.of(self._result.cloud, trial.run), show)
+        self.submit(self.context.workers.interactive, job)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         steps = {

@@ -12,17 +12,17 @@ import numpy as np
 import PIL.Image
 from sklearn.metrics import silhouette_score
 
-from core.analysis import analyze
-from core.clustering.spaces import convert
+from core.clustering.segmentation import segment_image
+from core.clustering.settings import Settings
 from core.evaluation.silhouette import Silhouette
-from core.export.bundle import KINDS, Bundle
-from core.images.denoise import denoise
-from core.images.noise import Noise, add_noise
+from core.export.exporter import KINDS, Exporter
+from core.features.color_spaces import convert
+from core.features.denoise import denoise
+from core.features.noise import Noise, add_noise
 from core.images.reading import read_image
-from core.measure.batch import Batch
-from core.project import Project, Source
-from core.segmentation import segment_image
-from core.settings import Settings
+from core.pipeline.analysis import analyze
+from core.project.project import Project, ProjectImage
+from core.study.batch import Batch
 from tests.benchmarks.common import (
     best_time,
     bsds_images,
@@ -87,22 +87,24 @@ def whole_commands(folder):
 
 def exports(folder):
     print_header("Export at K = 4, ms", "0.15 MP", "24 MP")
-    analyses = [analyze(Project((Source(unseen_jpeg(folder, *size)),))) for size in SIZES]
+    analyses = [analyze(Project((ProjectImage(unseen_jpeg(folder, *size)),))) for size in SIZES]
     for kind in KINDS:
         writes = (
-            partial(Bundle.of(one).write, folder / "out", [kind], overwrite=True)
+            partial(Exporter.of(one).write, folder / "out", [kind], overwrite=True)
             for one in analyses
         )
         print_row(f"`{kind}`", *(ms(best_time(write)) for write in writes))
 
-    def pillow(labeling):
-        rgba = np.dstack([labeling.image.pixels, np.full_like(labeling.labels, 255)])
-        layers = [rgba * (labeling.labels == k)[..., None] for k in range(4)]
+    def pillow(class_map):
+        rgba = np.dstack([class_map.image.pixels, np.full_like(class_map.labels, 255)])
+        layers = [rgba * (class_map.labels == k)[..., None] for k in range(4)]
         return best_time(
             lambda: [PIL.Image.fromarray(one).save(folder / "a.png") for one in layers], 1
         )
 
-    print_row("Saving the same layers with Pillow", *(ms(pillow(one.labeling)) for one in analyses))
+    print_row(
+        "Saving the same layers with Pillow", *(ms(pillow(one.class_map)) for one in analyses)
+    )
 
 
 def batches(folder):
@@ -140,11 +142,11 @@ def decode_each(paths):
 def judging(folder):
     results = sorted(
         (segment_image(image, Settings()) for image in bsds_images()),
-        key=lambda one: len(one.scene.samples),
+        key=lambda one: len(one.sampled.samples),
     )
     found = results[len(results) // 2]
     ours = best_time(lambda: Silhouette.of(found).euclidean)
-    points, theirs = convert(found.scene.image.pixels.reshape(-1, 3), "lab").T.astype(float), []
+    points, theirs = convert(found.sampled.image.pixels.reshape(-1, 3), "lab").T.astype(float), []
     peer = best_time(lambda: theirs.append(silhouette_score(points, found.labels.ravel())), 1)
     gap = abs(theirs[0] - Silhouette.of(found).euclidean.mean)
     print_header("Silhouette", "Ours, ms", "scikit-learn, ms", "Lead", "Difference")

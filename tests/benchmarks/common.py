@@ -7,12 +7,12 @@ import numpy as np
 import PIL.Image
 import skimage.data
 
-from core.analysis import analyze
-from core.images.noise import Noise, add_noise
+from core.features.noise import Noise, add_noise
 from core.images.reading import read_image
-from core.measure.classes import Grouping, with_background
-from core.measure.frozen import freeze
-from core.project import Project, Source
+from core.models.classes import Grouping, with_background
+from core.pipeline.analysis import analyze
+from core.pipeline.fitting import freeze
+from core.project.project import Project, ProjectImage
 from tests.shared_data import DATA
 
 LARGE = ("he_CMU-1-Small-Region.svs", "peppers.jpg", "pier_sunset.jpg", "petals_24mp.jpg")
@@ -65,7 +65,7 @@ def unseen_jpeg(folder, width, height):
 
 
 def with_lightest_as_background(path):
-    analysis = analyze(Project((Source(path),)))
-    classes = with_background(analysis.labeling.classes, [len(analysis.labeling.classes) - 1])
+    analysis = analyze(Project((ProjectImage(path),)))
+    classes = with_background(analysis.class_map.classes, [len(analysis.class_map.classes) - 1])
     grouping = Grouping.of(classes, analysis.segmentation.prototype_rgb)
     return freeze(analyze(analysis.project.edited(grouping=grouping), 0, analysis))

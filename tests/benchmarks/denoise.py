@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.clustering.segmentation import segment_image
+from core.clustering.settings import Settings
 from core.evaluation.experiments import agreement
-from core.images.noise import Noise
-from core.preparation import Prepared
-from core.project import Project
-from core.segmentation import segment_image
-from core.settings import Settings
+from core.features.noise import Noise
+from core.pipeline.preparation import PreparedImage
+from core.project.project import Project
 from tests.benchmarks.common import bsds_images, print_header, print_row
 
 BASE = Settings(3)
@@ -24,7 +24,9 @@ NOISES = (
 
 
 def prepared(image, noise, method):
-    return Prepared.of(image, Project(settings=replace(BASE, noise=noise, denoise=method))).filtered
+    return PreparedImage.of(
+        image, Project(settings=replace(BASE, noise=noise, denoise=method))
+    ).filtered
 
 
 def main():

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.clustering.scene import Scene
-from core.clustering.spaces import SPACES
+from core.clustering.sampled_image import SampledImage
+from core.clustering.segmentation import segment
+from core.clustering.settings import Settings
 from core.evaluation.experiments import peaks
 from core.evaluation.scores import score
 from core.evaluation.silhouette import DISTANCES, Silhouette
+from core.features.color_spaces import SPACES
 from core.images.reading import read_image
 from core.images.truth import find_truth, read_truths
-from core.segmentation import segment
-from core.settings import Settings
 from tests.benchmarks.common import print_header, print_row
 from tests.shared_data import DATA
 
@@ -47,10 +47,10 @@ def read_set(pattern, folder):
 
 def image_scores(image, truths, settings):
     """SCORES, as means over the truths, each with K equal to its number of classes."""
-    scene, rows = Scene.of(image, settings), []
+    sampled, rows = SampledImage.of(image, settings), []
     for truth in truths:
         k = len(truth.names)
-        summary = score(segment(scene, replace(settings, k=k)).labels, k, truth).summary()
+        summary = score(segment(sampled, replace(settings, k=k)).labels, k, truth).summary()
         rows.append([summary[name] for name in SCORES])
     return np.mean(rows, axis=0)
 
@@ -86,8 +86,8 @@ def print_scores(scores):
 def silhouettes(name, pairs, features, distance):
     settings, means = FEATURES[features], []
     for image, _ in pairs:
-        scene = Scene.of(image, settings)
-        found = (segment(scene, replace(settings, k=k)) for k in KS)
+        sampled = SampledImage.of(image, settings)
+        found = (segment(sampled, replace(settings, k=k)) for k in KS)
         means.append([Silhouette.of(one).values(distance).mean for one in found])
     peak_ks = [{KS[index] for index in peaks(row)} for row in means]
     true_ks = [{len(truth.names) for truth in truths} for _, truths in pairs]

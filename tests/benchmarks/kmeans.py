@@ -7,11 +7,11 @@ import faiss
 import numpy as np
 from sklearn.cluster import KMeans
 
-from core.clustering.features import FeatureSpace, pixel_placement
+from core.clustering.segmentation import segment_image
+from core.clustering.settings import Settings
+from core.features.space import FeatureSpace, pixel_placement
 from core.images.image import Image
 from core.images.reading import read_image
-from core.segmentation import segment_image
-from core.settings import Settings
 from tests.benchmarks.common import (
     best_time,
     bsds_images,

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from core.analysis import analyze
+from core.clustering.settings import Settings
 from core.evaluation.scores import score
 from core.images.image import Image
 from core.images.reading import read_image
 from core.images.truth import read_truth
-from core.measure.classifier import Classifier
-from core.measure.frozen import freeze
-from core.measure.teaching import taught
-from core.project import Project, Source
-from core.settings import Settings
+from core.pipeline.analysis import analyze
+from core.pipeline.classifier import Classifier
+from core.pipeline.fitting import freeze
+from core.pipeline.teaching import taught
+from core.project.project import Project, ProjectImage
 from resources import SAMPLES
 from tests.benchmarks.common import (
     large_paths,
@@ -23,14 +23,14 @@ from tests.shared_data import DATA
 
 
 def accuracy(learning, others):
-    sources = tuple(Source(path, truth=(path.with_suffix(".png"),)) for path in learning)
+    sources = tuple(ProjectImage(path, truth=(path.with_suffix(".png"),)) for path in learning)
     analysis = analyze(Project(sources, Settings(32)))
     classifier = Classifier(freeze(analyze(taught(analysis), 0, analysis)))
     accuracies = []
     for path in others:
-        labeling, _ = classifier.classify(image := read_image(path))
+        class_map, _ = classifier.classify(image := read_image(path))
         (truth,) = read_truth(path.with_suffix(".png"), image.height, image.width)
-        accuracies.append(score(labeling.labels, len(labeling.classes), truth).accuracy)
+        accuracies.append(score(class_map.labels, len(class_map.classes), truth).accuracy)
     return float(np.mean(accuracies))
 
 

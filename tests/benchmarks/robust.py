@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.cluster import KMeans
 
-from core.clustering.scene import Scene
+from core.clustering.sampled_image import SampledImage
+from core.clustering.segmentation import segment, segment_image
+from core.clustering.settings import STARTS, Settings
 from core.images.image import Image
 from core.images.reading import read_image
-from core.segmentation import segment, segment_image
-from core.settings import STARTS, Settings
 from tests.benchmarks.common import best_time, bsds_images, large_paths, print_header, print_row
 from tests.benchmarks.kmeans import peer_features
 
@@ -25,10 +25,10 @@ def gray(image):
 def quality(name, images, base):
     ratios, empty = [], 0
     for image in images:
-        scene = Scene.of(image, base)
-        points, counts = scene.samples.features.T.astype(np.float64), scene.samples.weights
+        sampled = SampledImage.of(image, base)
+        points, counts = sampled.samples.features.T.astype(np.float64), sampled.samples.weights
         for k in KS:
-            ends = [segment(scene, replace(base, k=k, start=start)).run.last for start in STARTS]
+            ends = [segment(sampled, replace(base, k=k, start=start)).run.last for start in STARTS]
             peer = KMeans(k, n_init=10, random_state=0).fit(points, sample_weight=counts)
             best = min(peer.inertia_ / counts.sum(), *(end.error for end in ends))
             ratios += [end.error / best for end in ends]

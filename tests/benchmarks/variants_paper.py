@@ -7,14 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from core.clustering.run import Run
-from core.clustering.scene import Scene
+from core.clustering.sampled_image import SampledImage
+from core.clustering.segmentation import Segmentation, segment
+from core.clustering.settings import Settings
 from core.clustering.starts import make_start
 from core.evaluation.experiments import agreement
-from core.images.noise import Noise
-from core.preparation import Prepared
-from core.project import Project
-from core.segmentation import Segmentation, segment
-from core.settings import Settings
+from core.features.noise import Noise
+from core.pipeline.preparation import PreparedImage
+from core.project.project import Project
 from tests.benchmarks.common import bsds_images, print_header, print_row
 
 ALGORITHMS = ("kmeans", "weighted", "inverse")
@@ -35,8 +35,8 @@ SAME = 0.95
 """The agreement from which two segmentations count as the same picture."""
 
 
-def each_algorithm(scene, settings):
-    return [segment(scene, replace(settings, algorithm=name)) for name in ALGORITHMS]
+def each_algorithm(sampled, settings):
+    return [segment(sampled, replace(settings, algorithm=name)) for name in ALGORITHMS]
 
 
 def agree(one, other):
@@ -50,10 +50,10 @@ def joined(values, style):
 def random_starts(name, images, base):
     agreements = defaultdict(list)
     for image in images:
-        scene = Scene.of(image, base)
+        sampled = SampledImage.of(image, base)
         for k in KS:
             for seed in SEEDS:
-                found = each_algorithm(scene, replace(base, k=k, seed=seed))
+                found = each_algorithm(sampled, replace(base, k=k, seed=seed))
                 agreements[k].append([agree(*pair) for pair in combinations(found, 2)])
     for k, rows in agreements.items():
         means = (f"{mean:.3f}" for mean in np.mean(rows, axis=0))
@@ -63,12 +63,12 @@ def random_starts(name, images, base):
 def bad_starts(name, images, base):
     outcomes = defaultdict(list)
     for image in images:
-        scene = Scene.of(image, base)
+        sampled = SampledImage.of(image, base)
         for k in START_KS:
-            found = {s: each_algorithm(scene, replace(base, k=k, start=s)) for s in STARTS}
+            found = {s: each_algorithm(sampled, replace(base, k=k, start=s)) for s in STARTS}
             # Another seed, so that the `random` row shows how far random starts differ anyway.
-            usual = each_algorithm(scene, replace(base, k=k, seed=base.seed + 1))
-            robust = segment(scene, replace(base, k=k, algorithm="robust"))
+            usual = each_algorithm(sampled, replace(base, k=k, seed=base.seed + 1))
+            robust = segment(sampled, replace(base, k=k, algorithm="robust"))
             best = min(one.run.last.error for row in [[robust], *found.values()] for one in row)
             for start, row in found.items():
                 outcomes[start].append(
@@ -102,11 +102,11 @@ def roughness(labels):
 def noises(name, images, base):
     agreements, rough = defaultdict(list), defaultdict(list)
     for image in images:
-        scene = Scene.of(image, base)
-        start, clean = make_start(scene, base), each_algorithm(scene, base)
+        sampled = SampledImage.of(image, base)
+        start, clean = make_start(sampled, base), each_algorithm(sampled, base)
         for noise in (None, *NOISES):
             project = Project(settings=replace(base, noise=noise))
-            noisy = Scene.of(Prepared.of(image, project).filtered, base)
+            noisy = SampledImage.of(PreparedImage.of(image, project).filtered, base)
             # From the clean image's start, so that the noise is all that differs.
             found = [
                 Segmentation.of(noisy, one.settings, Run.of(noisy.fitted, start, one.settings))

@@ -14,9 +14,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from core.images.reading import read_image
-from gui.app import configure
-from gui.display import VIEWS
-from gui.main_window import MainWindow
+from gui.app.launch import configure
+from gui.app.main_window import MainWindow
+from gui.state.display import VIEWS
 from tests.benchmarks.common import best_time, print_header, print_row, unseen_jpeg
 from tests.pictures import save
 
@@ -39,7 +39,7 @@ class Stopwatch:
         self._longest, self._last = max(self._longest, now - self._last), now
 
     def wait(self, done=None):
-        done = done or (lambda: self.window.workspace.workers.idle)
+        done = done or (lambda: self.window.context.workers.idle)
         QApplication.processEvents()
         while not done():
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
@@ -79,8 +79,8 @@ def measure(path, folder):
     window.resize(1366, 738)
     window.show()
     window.warm_up()
-    watch, canvas, workspace = Stopwatch(window), window.pane.canvas, window.workspace
-    commands, playback = window.commands, workspace.playback
+    watch, canvas, context = Stopwatch(window), window.pane.canvas, window.context
+    commands, playback = window.commands, context.playback
     watch.wait()
     QTest.qWait(1200)
     drops, decodings = [], []
@@ -92,11 +92,11 @@ def measure(path, folder):
     watch.rows[_DROP] = 1e3 * np.median(drops)
     watch.rows["The same, the first time"] = 1e3 * drops[0]
     watch.rows["Decoding the file, for comparison"] = 1e3 * np.median(decodings)
-    before = workspace.document.result
+    before = context.document.result
     watch.time(
         "Changing K",
         lambda: window.controls.main.k.setValue(8),
-        lambda: workspace.document.result is not before and not workspace.workers.drawing.jobs,
+        lambda: context.document.result is not before and not context.workers.drawing.jobs,
     )
     frames_per_second(watch, "Playback, frames a second", canvas, playback)
     for time_ in (1.5, 3, playback.length):
@@ -104,10 +104,10 @@ def measure(path, folder):
     for factor in (4, 4, 1 / 16):
         watch.time("Zooming", lambda: canvas.zoom_by(factor))
     for view in [*list(VIEWS)[:5], "segments"]:
-        watch.time("Switching view, the slowest", lambda: workspace.display.set(view=view))
-    watch.time("Silhouette view", lambda: workspace.display.set(view="silhouette"))
-    workspace.display.set(view="segments")
-    mask = save(folder / "mask.png", workspace.document.result.analysis.labeling.labels * 30)
+        watch.time("Switching view, the slowest", lambda: context.display.set(view=view))
+    watch.time("Silhouette view", lambda: context.display.set(view="silhouette"))
+    context.display.set(view="segments")
+    mask = save(folder / "mask.png", context.document.result.analysis.class_map.labels * 30)
     watch.time("Reading a mask and scoring", lambda: window.masks.use([mask]))
     window.metrics.tabs.setCurrentWidget(window.metrics.choose_k)
     watch.time("Sweeping K from 2 to 8", window.metrics.choose_k.sweep)
@@ -116,11 +116,11 @@ def measure(path, folder):
         ("Agreement under noise", commands.noise_plot),
         ("Opening the export dialog", commands.export),
     ):
-        watch.time(title, command.trigger, lambda: not (workspace.workers.visible_jobs()))
+        watch.time(title, command.trigger, lambda: not (context.workers.visible_jobs()))
         for dialog in window.findChildren(QDialog):
             dialog.reject()
     watch.time(
-        "Compare, until it plays", commands.compare.trigger, lambda: window.compare_page.reels
+        "Compare, until it plays", commands.compare.trigger, lambda: window.compare_page.animations
     )
     page = window.compare_page
     frames_per_second(watch, "Compare, frames a second", page.columns[0].pane.canvas, page.playback)

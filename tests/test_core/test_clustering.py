@@ -6,19 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.cluster import KMeans
 
-from core import parallel
-from core.arrays import EXCLUDED
-from core.clustering.colors import DistinctColors, EveryPixel
-from core.clustering.features import pixel_placement
+from core.base import parallel
+from core.base.arrays import EXCLUDED
 from core.clustering.kernels import nearest_labels
 from core.clustering.run import Run
+from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import SUMMARY_SIZE, Samples
-from core.clustering.scene import Scene
-from core.clustering.spaces import SPACES, convert
+from core.clustering.segmentation import segment, segment_image
+from core.clustering.settings import ALGORITHMS, STARTS, Placement, Settings
 from core.clustering.starts import make_start
+from core.features.color_spaces import SPACES, convert
+from core.features.pixel_values import DistinctColors, EveryPixel
+from core.features.space import pixel_placement
 from core.images.image import Image
-from core.segmentation import segment, segment_image
-from core.settings import ALGORITHMS, STARTS, Placement, Settings
 from tests.pictures import BLUE, GREEN, RED, photograph, stripes
 
 PHOTO = photograph()
@@ -41,7 +41,7 @@ def naive_update(points, prototypes, algorithm, p):
 
 
 def every_pixel(image, settings):
-    colors, space = EveryPixel(image), Scene.of(image, settings).space
+    colors, space = EveryPixel(image), SampledImage.of(image, settings).space
     features = space.features(colors.rgb, np.arange(image.height), np.arange(image.width))
     return Samples(features, colors.counts)
 
@@ -86,11 +86,11 @@ def test_a_far_prototype_moves_even_when_its_weights_underflow_float32():
 def test_distinct_colors_with_counts_agree_with_every_pixel(algorithm):
     image = Image(PHOTO.pixels & 0xF0)
     settings = Settings(4, algorithm, start="random", max_iter=10, tol=0)
-    scene = Scene.of(image, settings)
-    start = make_start(scene, settings)
-    assert len(scene.samples) < image.width * image.height / 10
+    sampled = SampledImage.of(image, settings)
+    start = make_start(sampled, settings)
+    assert len(sampled.samples) < image.width * image.height / 10
     counted, spelled_out = (
-        Run.of(s, start, settings).last for s in (scene.samples, every_pixel(image, settings))
+        Run.of(s, start, settings).last for s in (sampled.samples, every_pixel(image, settings))
     )
     np.testing.assert_allclose(counted.prototypes, spelled_out.prototypes, atol=1e-3)
     assert counted.counts.tolist() == spelled_out.counts.tolist()
@@ -172,7 +172,7 @@ def test_awkward_images_end_finite_and_sensible(algorithm, name, k):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_single_prototype_ends_near_the_mean(algorithm):
     found = segment_image(PHOTO, Settings(1, algorithm, start="far"))
-    samples = found.scene.samples
+    samples = found.sampled.samples
     assert found.run.last.converged
     assert np.linalg.norm(found.run.last.prototypes[0] - samples.mean) < 0.3 * samples.sigma
 
@@ -187,8 +187,12 @@ def test_every_frame_accounts_for_every_pixel(seed, k, algorithm, space, start, 
     pixels = np.random.default_rng(seed).integers(0, 4, (7, 9, 3), np.uint8) * 80
     found = segment_image(Image(pixels), Settings(k, algorithm, space, position, start, seed=seed))
     for frame in found.run.frames:
-        labels = nearest_labels(found.scene.samples.features, frame.prototypes, found.run.tie_order)
-        assert np.bincount(labels, found.scene.samples.weights, k).tolist() == frame.counts.tolist()
+        labels = nearest_labels(
+            found.sampled.samples.features, frame.prototypes, found.run.tie_order
+        )
+        assert (
+            np.bincount(labels, found.sampled.samples.weights, k).tolist() == frame.counts.tolist()
+        )
     assert np.bincount(found.labels.ravel(), minlength=k).tolist() == found.pixels.tolist()
 
 
@@ -212,9 +216,9 @@ def test_clusters_are_numbered_dark_to_light_unless_placed_by_hand():
 )
 def test_starts_on_the_image(start, spots):
     settings = Settings(4, position=1, start=start)
-    scene = Scene.of(PHOTO, settings)
+    sampled = SampledImage.of(PHOTO, settings)
     assert {
-        tuple(np.rint(scene.space.pixel_position(p))) for p in make_start(scene, settings)
+        tuple(np.rint(sampled.space.pixel_position(p))) for p in make_start(sampled, settings)
     } == spots
 
 
@@ -223,13 +227,13 @@ def test_starts_avoid_transparent_pixels():
     image = Image(pixels, included=pixels.any(axis=2))
     for start in set(STARTS) - {"far"}:
         settings = Settings(3, space="rgb", start=start)
-        assert make_start(Scene.of(image, settings), settings).tolist() == [list(RED)] * 3
+        assert make_start(SampledImage.of(image, settings), settings).tolist() == [list(RED)] * 3
 
 
 def test_far_is_the_cube_corner_farthest_from_every_color():
     settings = Settings(2, space="rgb", start="far")
-    scene = Scene.of(Image(stripes((0, 200, 0), (0, 255, 90))), settings)
-    assert make_start(scene, settings).tolist() == [[255, 0, 255]] * 2
+    sampled = SampledImage.of(Image(stripes((0, 200, 0), (0, 255, 90))), settings)
+    assert make_start(sampled, settings).tolist() == [[255, 0, 255]] * 2
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -242,11 +246,13 @@ def test_a_locked_prototype_stays(algorithm):
 @pytest.mark.parametrize(("space", "position"), LAYOUTS)
 def test_robust_matches_ten_restarts_from_every_start(space, position):
     settings = Settings(6, space=space, position=position)
-    scene = Scene.of(PHOTO, settings)
-    weights = scene.samples.weights
-    peer = KMeans(6, n_init=10, random_state=0).fit(scene.samples.features.T, sample_weight=weights)
+    sampled = SampledImage.of(PHOTO, settings)
+    weights = sampled.samples.weights
+    peer = KMeans(6, n_init=10, random_state=0).fit(
+        sampled.samples.features.T, sample_weight=weights
+    )
     for start in STARTS:
-        last = segment(scene, replace(settings, start=start)).run.last
+        last = segment(sampled, replace(settings, start=start)).run.last
         assert last.converged and not last.empty
         assert last.error <= 1.005 * peer.inertia_ / weights.sum()
 
@@ -275,7 +281,7 @@ def test_robust_shows_its_swaps_and_keeps_to_the_iteration_limit():
 def test_a_summary_keeps_the_pixels_the_mean_and_the_detail_of_a_dim_image():
     dim = np.random.default_rng(0).integers(900, 1100, (200, 200, 3), np.uint16)
     for image in (photograph(1), Image(dim)):
-        samples = Scene.of(image, Settings()).samples
+        samples = SampledImage.of(image, Settings()).samples
         assert 1000 <= len(samples.summary) <= SUMMARY_SIZE
         assert samples.summary.pixels == samples.pixels
         np.testing.assert_allclose(samples.summary.mean, samples.mean, atol=1e-3)

@@ -12,10 +12,10 @@ from scipy.cluster.vq import kmeans, vq
 from scipy.optimize import linear_sum_assignment
 from skimage.color import rgb2lab
 
-from core.arrays import read_only
+from core.base.arrays import read_only
 from core.errors import UserError
-from core.images.denoise import FILTERS, denoise
-from core.images.noise import Noise, add_noise
+from core.features.denoise import FILTERS, denoise
+from core.features.noise import Noise, add_noise
 from tests.shared_data import DATA, needs_data
 
 SKIMAGE_DATA = Path(skimage.data.__file__).parent

@@ -13,29 +13,29 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.analysis import analyze
+from core.base.files import folder_names, inputs_at, safe_name
+from core.clustering.settings import Settings
 from core.errors import UserError
 from core.export import pictures
-from core.export.bundle import KINDS, Bundle
-from core.export.files import folder_names, inputs_at, safe_name
+from core.export.exporter import KINDS, Exporter
 from core.export.tables import clipboard_text
-from core.images.exclusion import Region
 from core.images.reading import read_image
 from core.images.truth import read_truth
-from core.measure.classes import Grouping, renamed
-from core.project import Project, Source
-from core.settings import Settings
+from core.models.classes import Grouping, renamed
+from core.pipeline.analysis import analyze
+from core.project.project import Project, ProjectImage
+from core.regions.exclusion import Region
 from tests.pictures import BLUE, GREEN, RED, load, photograph, save, stripes
 
 
-def bundle_of(path, k=3, regions=(), name=None, **changes):
-    analysis = analyze(Project((Source(path, regions=regions),), Settings(k), **changes))
+def exporter_of(path, k=3, regions=(), name=None, **changes):
+    analysis = analyze(Project((ProjectImage(path, regions=regions),), Settings(k), **changes))
     if name:
         grouping = Grouping.of(
-            renamed(analysis.labeling.classes, 0, name), analysis.segmentation.prototype_rgb
+            renamed(analysis.class_map.classes, 0, name), analysis.segmentation.prototype_rgb
         )
         analysis = analyze(analysis.project.edited(grouping=grouping), 0, analysis)
-    return Bundle.of(analysis)
+    return Exporter.of(analysis)
 
 
 def stacked(folder):
@@ -56,7 +56,7 @@ def test_layers_stack_back_into_the_image_with_its_transparency(tmp_path):
         ]
     )
     triangle = Region(((0, 0), (90, 0), (0, 90)))
-    bundle_of(save(tmp_path / "in.png", rgba), regions=(triangle,)).write(tmp_path, ["layers"])
+    exporter_of(save(tmp_path / "in.png", rgba), regions=(triangle,)).write(tmp_path, ["layers"])
     assert np.array_equal(stacked(tmp_path), rgba * (rgba[..., 3:] > 0))
     assert (tmp_path / "layers" / "255-excluded.png").exists()
 
@@ -65,7 +65,7 @@ def test_layers_keep_the_depth_and_the_profile(tmp_path):
     deep = np.random.default_rng(0).integers(0, 65536, (20, 30, 3), np.uint16)
     wide_gamut = imagecodecs.cms_profile("adobergb")
     tifffile.imwrite(tmp_path / "in.tif", deep, photometric="rgb", iccprofile=wide_gamut)
-    bundle_of(tmp_path / "in.tif").write(tmp_path, ["layers", "tiff"])
+    exporter_of(tmp_path / "in.tif").write(tmp_path, ["layers", "tiff"])
     assert np.array_equal(stacked(tmp_path)[..., :3], deep)
     with PIL.Image.open(tmp_path / "layers" / "01-cluster.png") as layer:
         assert layer.info["icc_profile"] == wide_gamut
@@ -79,7 +79,7 @@ def test_exports_are_upright_and_carry_no_private_metadata(tmp_path):
     exif[0x0112], exif[0x013B] = 6, "Secret Artist"
     exif.get_ifd(0x8825)[0x001B] = b"Secret place"
     source = save(tmp_path / "Secret folder" / "in.png", stripes(BLUE, RED, height=20), exif=exif)
-    written = bundle_of(source, 2).write(tmp_path / "out", KINDS)
+    written = exporter_of(source, 2).write(tmp_path / "out", KINDS)
     assert load(tmp_path / "out" / "labels.png")[[0, -1], 0].tolist() == [0, 1]
     assert sorted(written) == sorted(
         path for path in (tmp_path / "out").rglob("*") if path.is_file()
@@ -89,7 +89,7 @@ def test_exports_are_upright_and_carry_no_private_metadata(tmp_path):
 
 
 def test_the_pictures_and_the_table(tmp_path, striped):
-    bundle_of(striped, name="=核 <a>", pixel_size_um=0.5).write(tmp_path, KINDS)
+    exporter_of(striped, name="=核 <a>", pixel_size_um=0.5).write(tmp_path, KINDS)
     expected = stripes(0, 1, 2, widths=[5, 10, 15])
     assert np.array_equal(load(tmp_path / "labels.png"), expected)
     assert read_truth(tmp_path / "labels.png", 20, 30)[0].names[0] == "=核 <a>"
@@ -108,7 +108,7 @@ def test_the_pictures_and_the_table(tmp_path, striped):
 
 @pytest.mark.parametrize("kinds", [["ora"], ["ora", "layers"]])
 def test_openraster_follows_its_specification(tmp_path, striped, kinds):
-    bundle_of(striped, name='<a & "b">\x07').write(tmp_path, kinds)
+    exporter_of(striped, name='<a & "b">\x07').write(tmp_path, kinds)
     with zipfile.ZipFile(tmp_path / "layers.ora") as archive:
         first = archive.infolist()[0]
         assert (first.filename, first.compress_type) == ("mimetype", zipfile.ZIP_STORED)
@@ -127,21 +127,21 @@ def test_openraster_follows_its_specification(tmp_path, striped, kinds):
 
 
 def test_the_animation_ends_on_the_result(tmp_path):
-    bundle = bundle_of(save(tmp_path / "in.png", photograph(8).pixels), 2)
-    bundle.write(tmp_path, ["animation"])
+    exporter = exporter_of(save(tmp_path / "in.png", photograph(8).pixels), 2)
+    exporter.write(tmp_path, ["animation"])
     with PIL.Image.open(tmp_path / "run.gif") as gif:
         assert gif.n_frames > 5
         gif.seek(gif.n_frames - 1)
         canvas = np.array(gif.convert("RGB"))[40:290, 20:420].reshape(-1, 1, 3)
-    assert np.abs(canvas - bundle.labeling.colors).max(axis=2).min(axis=1).max() < 10
+    assert np.abs(canvas - exporter.class_map.colors).max(axis=2).min(axis=1).max() < 10
 
 
 def test_nothing_is_replaced_without_leave_and_an_input_never(tmp_path, striped):
-    bundle_of(striped).write(tmp_path, ["layers", "labels"])
+    exporter_of(striped).write(tmp_path, ["layers", "labels"])
     (tmp_path / "layers" / "notes.txt").write_text("mine")
     with pytest.raises(UserError, match="exists already"):
-        bundle_of(striped, 2).write(tmp_path, ["layers"])
-    bundle_of(striped, 2).write(tmp_path, ["layers"], overwrite=True)
+        exporter_of(striped, 2).write(tmp_path, ["layers"])
+    exporter_of(striped, 2).write(tmp_path, ["layers"], overwrite=True)
     assert sorted(path.name for path in (tmp_path / "layers").iterdir()) == [
         "01-cluster.png",
         "02-cluster.png",
@@ -149,7 +149,7 @@ def test_nothing_is_replaced_without_leave_and_an_input_never(tmp_path, striped)
     ]
     labels = tmp_path / "labels.png"
     with pytest.raises(UserError, match="is an input"):
-        bundle_of(labels).write(tmp_path, ["labels"], inputs_at([labels]), overwrite=True)
+        exporter_of(labels).write(tmp_path, ["labels"], inputs_at([labels]), overwrite=True)
 
 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
@@ -160,12 +160,12 @@ def test_a_failed_export_leaves_nothing_and_keeps_the_earlier_one(
         path.write_bytes(b"half")
         raise OSError(code, "It cannot be written")
 
-    bundle_of(striped).write(tmp_path / "old", ["layers"])
+    exporter_of(striped).write(tmp_path / "old", ["layers"])
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.png")}
     monkeypatch.setattr(pictures, "write_overlay", fail)
     for folder in (tmp_path / "old", tmp_path / "new" / "deeper"):
         with pytest.raises(UserError, match=r"Cannot write to .*: It cannot be written"):
-            bundle_of(striped, 2).write(folder, ["layers", "overlay"], overwrite=True)
+            exporter_of(striped, 2).write(folder, ["layers", "overlay"], overwrite=True)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
     assert not (tmp_path / "new").exists()
 

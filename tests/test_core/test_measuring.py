@@ -8,21 +8,21 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.analysis import analyze
-from core.arrays import EXCLUDED
+from core.base.arrays import EXCLUDED
+from core.base.parallel import Canceled, Watcher, watched_by
+from core.clustering.settings import Settings
 from core.errors import UserError
-from core.images.exclusion import ExcludedColor, Region
 from core.images.image import Image
 from core.images.reading import read_image
-from core.measure.batch import Batch
-from core.measure.classes import Grouping, grouped, renamed, ungrouped, with_background
-from core.measure.classifier import Classifier
-from core.measure.frozen import freeze
-from core.measure.specks import absorb_specks
-from core.measure.teaching import taught
-from core.parallel import Canceled, Watcher, watched_by
-from core.project import Project, Source
-from core.settings import Settings
+from core.models.classes import Grouping, grouped, renamed, ungrouped, with_background
+from core.pipeline.analysis import analyze
+from core.pipeline.classifier import Classifier
+from core.pipeline.fitting import freeze
+from core.pipeline.teaching import taught
+from core.project.project import Project, ProjectImage
+from core.regions.exclusion import ExcludedColor, Region
+from core.regions.specks import absorb_specks
+from core.study.batch import Batch
 from tests.pictures import BLUE, GLASS, GREEN, RED, photograph, save, slide, stripes
 from tests.shared_data import DATA, needs_data
 
@@ -30,18 +30,18 @@ LEFT_HALF = Region(((0, 0), (50, 0), (50, 60), (0, 60)))
 
 
 def regrouped(analysis, change):
-    found, labeling = analysis.result()
-    grouping = Grouping.of(change(labeling.classes), found.prototype_rgb)
+    found, class_map = analysis.result()
+    grouping = Grouping.of(change(class_map.classes), found.prototype_rgb)
     return analyze(analysis.project.edited(grouping=grouping), 0, analysis)
 
 
-def shares(labeling):
-    return [round(100 * one.share, 1) for one in labeling.measures()]
+def shares(class_map):
+    return [round(100 * one.share, 1) for one in class_map.measures()]
 
 
 @pytest.fixture
 def learned(tmp_path):
-    project = Project((Source(save(tmp_path / "first.png", slide())),), Settings(3))
+    project = Project((ProjectImage(save(tmp_path / "first.png", slide())),), Settings(3))
     analysis = regrouped(analyze(project), lambda classes: renamed(classes, 0, "Stain"))
     return regrouped(analysis, lambda classes: with_background(classes, [2]))
 
@@ -67,15 +67,16 @@ def test_a_region_holds_the_pixels_whose_centers_scikit_image_finds_inside(point
 )
 def test_excluded_pixels_take_no_part(tmp_path, regions, colors, expected):
     pixels = stripes(BLUE, RED, GLASS, widths=[20, 30, 50], height=60)
-    source = Source(save(tmp_path / "a.png", pixels), regions=regions)
-    labeling = analyze(Project((source,), Settings(2), colors)).labeling
-    assert sorted(shares(labeling)[:2]) == expected
-    assert (labeling.labels == EXCLUDED).sum() == 3000
+    source = ProjectImage(save(tmp_path / "a.png", pixels), regions=regions)
+    class_map = analyze(Project((source,), Settings(2), colors)).class_map
+    assert sorted(shares(class_map)[:2]) == expected
+    assert (class_map.labels == EXCLUDED).sum() == 3000
 
 
 def test_excluding_everything_is_a_clear_error(tmp_path):
     project = Project(
-        (Source(save(tmp_path / "a.png", stripes(RED))),), excluded_colors=(ExcludedColor(RED, 1),)
+        (ProjectImage(save(tmp_path / "a.png", stripes(RED))),),
+        excluded_colors=(ExcludedColor(RED, 1),),
     )
     with pytest.raises(UserError, match=r"a\.png: every pixel is transparent or excluded"):
         analyze(project)
@@ -83,9 +84,11 @@ def test_excluding_everything_is_a_clear_error(tmp_path):
 
 def test_transparent_pixels_make_no_black_cluster(tmp_path):
     rgba = stripes((0, 0, 0, 0), (255, 0, 0, 255), (0, 0, 255, 255), widths=[10, 5, 5], height=5)
-    labeling = analyze(Project((Source(save(tmp_path / "a.png", rgba)),), Settings(2))).labeling
-    assert shares(labeling) == [50, 50, 0]
-    assert labeling.colors.tolist() == [[0, 0, 255], [255, 0, 0]]
+    class_map = analyze(
+        Project((ProjectImage(save(tmp_path / "a.png", rgba)),), Settings(2))
+    ).class_map
+    assert shares(class_map) == [50, 50, 0]
+    assert class_map.colors.tolist() == [[0, 0, 255], [255, 0, 0]]
 
 
 @given(st.integers(0, 2**31), st.integers(2, 30), st.integers(2, 5))
@@ -115,7 +118,7 @@ def test_classes_set_the_labels_the_shares_and_the_areas(learned):
     analysis = regrouped(learned, lambda classes: grouped(classes, [0, 1]))
     analysis = analyze(analysis.project.edited(pixel_size_um=0.5), 0, analysis)
     assert analysis.segmentation is learned.segmentation
-    stain, glass, _ = analysis.labeling.measures()
+    stain, glass, _ = analysis.class_map.measures()
     assert (stain.name, stain.pixels, stain.share, stain.share_of_foreground, stain.area) == (
         "Stain",
         3000,
@@ -124,8 +127,8 @@ def test_classes_set_the_labels_the_shares_and_the_areas(learned):
         750,
     )
     assert glass.share_of_foreground is None
-    assert analysis.labeling.labels[0, [0, 30, 60]].tolist() == [0, 0, 1]
-    assert shares(regrouped(analysis, lambda classes: ungrouped(classes, [0])).labeling) == [
+    assert analysis.class_map.labels[0, [0, 30, 60]].tolist() == [0, 0, 1]
+    assert shares(regrouped(analysis, lambda classes: ungrouped(classes, [0])).class_map) == [
         20,
         30,
         50,
@@ -135,21 +138,21 @@ def test_classes_set_the_labels_the_shares_and_the_areas(learned):
 
 def test_classes_follow_their_colors_through_a_new_run(learned):
     project = learned.project.edited(settings=Settings(7, space="luv"))
-    by_name = {one.name: one for one in analyze(project, 0, learned).labeling.measures()}
+    by_name = {one.name: one for one in analyze(project, 0, learned).class_map.measures()}
     assert by_name["Stain"].share == 0.2 and by_name["Stain"].share_of_foreground == 0.4
 
 
 def test_an_unstained_control_reads_zero(learned):
-    labeling, flags = Classifier(freeze(learned)).classify(Image(slide(0, 40, 60, seed=1)))
-    assert shares(labeling) == [0, 40, 60, 0] and not flags
+    class_map, flags = Classifier(freeze(learned)).classify(Image(slide(0, 40, 60, seed=1)))
+    assert shares(class_map) == [0, 40, 60, 0] and not flags
 
 
 def test_a_pen_mark_is_unclassified_and_flagged(learned):
     pixels = slide(seed=1)
     pixels[:6] = GREEN
-    labeling, flags = Classifier(freeze(learned)).classify(Image(pixels))
-    assert shares(labeling) == [18, 27, 45, 10]
-    assert (labeling.labels[:6] == 254).all()
+    class_map, flags = Classifier(freeze(learned)).classify(Image(pixels))
+    assert shares(class_map) == [18, 27, 45, 10]
+    assert (class_map.labels[:6] == 254).all()
     assert flags == ["10.0% of the pixels are unlike any learned color"]
 
 
@@ -167,11 +170,11 @@ def test_an_image_with_too_little_background_is_flagged(learned):
 @needs_data
 def test_dimming_a_real_slide_moves_no_share_by_a_point():
     path = DATA / "photos" / "he_CMU-1-Small-Region.svs"
-    analysis = analyze(Project((Source(path),), Settings(4)))
+    analysis = analyze(Project((ProjectImage(path),), Settings(4)))
     frozen = freeze(regrouped(analysis, lambda classes: with_background(classes, [3])))
-    pixels = analysis.stage.decoded.pixels
-    bright, flags = Classifier(frozen).classify(analysis.stage.decoded)
-    assert bright.counts.tolist() == analysis.labeling.counts.tolist() and not flags
+    pixels = analysis.loaded.decoded.pixels
+    bright, flags = Classifier(frozen).classify(analysis.loaded.decoded)
+    assert bright.counts.tolist() == analysis.class_map.counts.tolist() and not flags
     assert bright.image.pixel_size_um == pytest.approx(0.499)
     for light in (0.9, 0.8, (0.92, 0.9, 0.84)):
         dim, flags = Classifier(frozen).classify(
@@ -208,13 +211,13 @@ def test_position_features_are_refused_with_the_reason(learned):
 
 def test_one_set_of_prototypes_serves_several_images(tmp_path):
     sources = tuple(
-        Source(save(tmp_path / f"{i}.png", stripes(*colors)))
+        ProjectImage(save(tmp_path / f"{i}.png", stripes(*colors)))
         for i, colors in enumerate([(BLUE, RED), (RED, GREEN)])
     )
     first = analyze(Project(sources, Settings(3)))
     second = analyze(first.project, 1, first)
     assert first.segmentation.run is second.segmentation.run
-    assert (shares(first.labeling), shares(second.labeling)) == ([50, 50, 0, 0], [0, 50, 50, 0])
+    assert (shares(first.class_map), shares(second.class_map)) == ([50, 50, 0, 0], [0, 50, 50, 0])
 
 
 def test_masks_group_clusters_into_their_classes(tmp_path):
@@ -223,12 +226,14 @@ def test_masks_group_clusters_into_their_classes(tmp_path):
         [((BLUE, RED, GLASS), (255, 255, 0)), ((GREEN, GLASS), (128, 0))]
     ):
         mask = save(tmp_path / f"mask{index}.png", stripes(*values))
-        sources.append(Source(save(tmp_path / f"{index}.png", stripes(*colors)), truth=(mask,)))
+        sources.append(
+            ProjectImage(save(tmp_path / f"{index}.png", stripes(*colors)), truth=(mask,))
+        )
     analysis = analyze(Project(tuple(sources), Settings(4)))
-    labeling, _ = Classifier(freeze(analyze(taught(analysis), 0, analysis))).classify(
+    class_map, _ = Classifier(freeze(analyze(taught(analysis), 0, analysis))).classify(
         Image(stripes(RED, GREEN, BLUE, GLASS))
     )
-    assert [labeling.names[label] for label in labeling.labels[0, ::10]] == [
+    assert [class_map.names[label] for label in class_map.labels[0, ::10]] == [
         "255",
         "128",
         "255",
@@ -284,7 +289,7 @@ def test_a_batch_measures_the_page_that_was_learned_and_says_so(tmp_path):
     tifffile.imwrite(
         tmp_path / "pages.tif", np.stack([slide(), slide(50, 25, 25)]), photometric="rgb"
     )
-    frozen = freeze(analyze(Project((Source(tmp_path / "pages.tif", plane=1),), Settings(3))))
+    frozen = freeze(analyze(Project((ProjectImage(tmp_path / "pages.tif", plane=1),), Settings(3))))
     Batch(frozen, [tmp_path / "pages.tif"], tmp_path, exports=()).run(lambda _: None)
     assert areas(tmp_path)[0]["share"] == "0.5" and "2 pages" in areas(tmp_path)[0]["flags"]
 
@@ -299,6 +304,6 @@ def test_a_project_gives_its_own_image_the_same_labels(tmp_path, space, dtype):
         photometric="rgb",
         extrasamples=[2],
     )
-    analysis = analyze(Project((Source(tmp_path / "a.tif"),), Settings(7, space=space)))
-    labeling, flags = Classifier(freeze(analysis)).classify(analysis.stage.decoded)
-    assert np.array_equal(labeling.labels, analysis.labeling.labels) and not flags
+    analysis = analyze(Project((ProjectImage(tmp_path / "a.tif"),), Settings(7, space=space)))
+    class_map, flags = Classifier(freeze(analysis)).classify(analysis.loaded.decoded)
+    assert np.array_equal(class_map.labels, analysis.class_map.labels) and not flags

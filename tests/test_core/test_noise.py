@@ -6,10 +6,10 @@ from hypothesis.extra.numpy import arrays
 from scipy.stats import ks_2samp
 from skimage.util import random_noise
 
-from core import parallel
-from core.arrays import read_only
+from core.base import parallel
+from core.base.arrays import read_only
 from core.errors import UserError
-from core.images.noise import NOISE_KINDS, Noise, add_noise
+from core.features.noise import NOISE_KINDS, Noise, add_noise
 
 GRAY = read_only(np.full((400, 400, 3), 128, np.uint8))
 

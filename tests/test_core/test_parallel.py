@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from core.lazy import lazy
-from core.parallel import Canceled, Watcher, map_chunks, map_items, watched_by
+from core.base.lazy import lazy
+from core.base.parallel import Canceled, Watcher, map_chunks, map_items, watched_by
 
 
 def test_chunks_come_back_in_order_even_when_nested():

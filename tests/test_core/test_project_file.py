@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis import analyze
+from core.clustering.settings import Placement, Settings
 from core.errors import UserError
-from core.images.exclusion import ExcludedColor, Region
+from core.features.noise import Noise
 from core.images.image import Image
-from core.images.noise import Noise
-from core.measure.classifier import Classifier
-from core.measure.frozen import freeze
-from core.project_file import read_project, write_project
-from core.settings import Placement, Settings
+from core.pipeline.analysis import analyze
+from core.pipeline.classifier import Classifier
+from core.pipeline.fitting import freeze
+from core.project.file import read_project, write_project
+from core.regions.exclusion import ExcludedColor, Region
 from tests.pictures import save, slide
 
 FIXTURE = Path(__file__).parent / "fixtures" / "version-1.chromaseg"
@@ -55,12 +55,12 @@ def test_a_version_1_file_opens_whole(copied):
         ("Glass", 0.5, None),
         ("Unclassified", 0, 0),
     ]
-    for labeling in (
-        analyze(project).labeling,
+    for class_map in (
+        analyze(project).class_map,
         Classifier(frozen).classify(Image(slide(seed=3, light=0.9)))[0],
     ):
         assert [
-            (one.name, one.share, one.share_of_foreground) for one in labeling.measures()
+            (one.name, one.share, one.share_of_foreground) for one in class_map.measures()
         ] == expected
 
 
@@ -139,5 +139,5 @@ def test_a_file_with_any_value_changed_is_refused_or_works(tmp_path_factory, whe
     path = tmp_path_factory.getbasetemp() / "changed.chromaseg"
     path.write_text(json.dumps(document))
     with suppress(UserError):
-        labeling, _ = Classifier(read_project(path)).classify(Image(slide()[:4]))
-        assert sum(one.share for one in labeling.measures()) == pytest.approx(1)
+        class_map, _ = Classifier(read_project(path)).classify(Image(slide()[:4]))
+        assert sum(one.share for one in class_map.measures()) == pytest.approx(1)

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from skimage.color import rgb2lab
 
 import resources
-from core.images.denoise import denoise
+from core.features.denoise import denoise
 from resources import ICON, SAMPLES
 
 

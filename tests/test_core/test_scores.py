@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from skimage.metrics import variation_of_information
 from sklearn import metrics
 
-from core.arrays import EXCLUDED, UNCLASSIFIED
+from core.base.arrays import EXCLUDED, UNCLASSIFIED
 from core.evaluation.scores import mean_and_range, score, score_matched, wrong_pixels
 from core.images.truth import Truth
 

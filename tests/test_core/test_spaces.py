@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from skimage import color
 
-from core.clustering.features import FeatureSpace
-from core.clustering.scene import Scene
-from core.clustering.spaces import SPACES, convert, from_rgb, to_rgb
+from core.clustering.sampled_image import SampledImage
+from core.clustering.settings import Placement, Settings
+from core.features.color_spaces import SPACES, convert, from_rgb, to_rgb
+from core.features.space import FeatureSpace
 from core.images.image import Image
-from core.settings import Placement, Settings
 
 COLORS = np.r_[
     np.random.default_rng(0).integers(0, 256, (20_000, 3)),
@@ -64,7 +64,7 @@ def test_position_is_scaled_by_the_range_and_the_longer_side():
     included = np.ones((4, 10), bool)
     included[0, 0] = False
     image = Image(np.zeros((4, 10, 3), np.uint8), included)
-    features = Scene.of(image, Settings(space="rgb", position=2)).samples.features
+    features = SampledImage.of(image, Settings(space="rgb", position=2)).samples.features
     assert features[3:, 0].tolist() == [51, 0]
     assert features[3:, -1].tolist() == [9 * 51, 3 * 51]
 

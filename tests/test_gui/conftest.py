@@ -4,9 +4,9 @@ import sys
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
-from gui.app import configure
-from gui.main_window import MainWindow
-from gui.theme import apply_theme
+from gui.app.launch import configure
+from gui.app.main_window import MainWindow
+from gui.widgets.theme import apply_theme
 from tests.pictures import BLUE, GREEN, RED, photograph, save, slide, stripes
 from tests.test_gui.user import User
 

@@ -7,7 +7,7 @@ import PIL.Image
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
-from core.display.views import WRONG_COLOR
+from core.render.views import WRONG_COLOR
 from gui.dialogs.noise import NoiseDialog
 from gui.dialogs.stress import StressDialog
 from tests.pictures import load, save, stripes
@@ -35,7 +35,7 @@ def test_the_demonstration_shows_kmeans_failing_beside_the_others(user, tmp_path
     with PIL.Image.open(tmp_path / "slides.gif") as gif:
         assert gif.n_frames > 20 and gif.width > 2 * gif.height
     user.choose(page.mode, "spaces")
-    assert [reel.scene.space.space for reel in page.reels.values()] == [
+    assert [animation.sampled.space.space for animation in page.animations.values()] == [
         "lab",
         "ab",
         "rgb",
@@ -43,7 +43,7 @@ def test_the_demonstration_shows_kmeans_failing_beside_the_others(user, tmp_path
         "luv",
     ]
     user.press("Esc")
-    assert user.canvas.isVisible() and not page.reels
+    assert user.canvas.isVisible() and not page.animations
 
 
 def test_clicking_a_stress_test_point_replays_that_run(user, photo):
@@ -57,7 +57,7 @@ def test_clicking_a_stress_test_point_replays_that_run(user, photo):
         dialog.plot.viewport(), dialog.plot.mapFromScene(dialog.points.mapToScene(spot.pos()))
     )
     start, algorithm = dialog.chosen
-    assert algorithm == 3 and dialog.run_column.pane.reel.run is dialog.starts[start][3].run
+    assert algorithm == 3 and dialog.run_column.pane.animation.run is dialog.starts[start][3].run
     assert dialog.playback.playing
     dialog.reject()
 
@@ -65,16 +65,16 @@ def test_clicking_a_stress_test_point_replays_that_run(user, photo):
 def test_noise_is_shown_and_measured_and_the_original_is_kept(user, photo):
     user.open(photo)
     user.click(user.controls.sections["Noise"].heading)
-    form, judge = user.controls.noise, user.workspace.judge
+    form, evaluator = user.controls.noise, user.context.evaluator
     user.choose(form.kind, "salt-pepper")
     form.amount.setValue(40)
     user.view("original")
-    noisy = judge.verdict.agreement
+    noisy = evaluator.evaluation.agreement
     assert not np.array_equal(user.canvas.rendering.picture.image.pixels, load(photo))
-    assert np.array_equal(user.labeling.image.pixels, load(photo))
+    assert np.array_equal(user.class_map.image.pixels, load(photo))
     user.choose(form.denoise, "auto")
-    assert judge.verdict.agreement > noisy + 0.1
-    assert form.agreement.text().startswith(f"{judge.verdict.agreement:.1%} agrees")
+    assert evaluator.evaluation.agreement > noisy + 0.1
+    assert form.agreement.text().startswith(f"{evaluator.evaluation.agreement:.1%} agrees")
     user.window.commands.noise_plot.trigger()
     user.settle()
     assert [len(curve.xData) for curve in user.dialog(NoiseDialog).plot.panels[0].curves] == [7] * 4

@@ -26,22 +26,22 @@ def test_regions_and_colors_are_left_out(user, striped):
     user.click(user.controls.sections["Exclude"].heading)
     user.click(form.color)
     user.click(user.canvas, user.at(75, 30))
-    assert user.labeling.counts[:3].sum() == 3600 and user.sees(75, 30) != GREEN
+    assert user.class_map.counts[:3].sum() == 3600 and user.sees(75, 30) != GREEN
     user.click(form.rectangle)
     user.drag(user.canvas, user.at(-2, -2), user.at(29.5, 29.5))
-    assert user.labeling.counts[:3].sum() == 2700
+    assert user.class_map.counts[:3].sum() == 2700
     user.choose(form.side, "outside")
     user.click(form.polygon)
     for corner in ((39.5, 9.5), (49.5, 9.5), (49.5, 19.5), (39.5, 19.5)):
         user.click(user.canvas, user.at(*corner))
     QTest.mouseDClick(user.canvas, LEFT, PLAIN, user.at(39.5, 19.5))
     user.settle()
-    assert user.labeling.counts[:3].sum() == 100
+    assert user.class_map.counts[:3].sum() == 100
     user.click(form.color)
     user.click(user.canvas, user.at(45, 15))
     assert "every pixel" in user.errors()[0] and len(user.document.project.excluded_colors) == 1
     user.click(form.clear)
-    assert user.labeling.counts[:3].sum() == 5400
+    assert user.class_map.counts[:3].sum() == 5400
 
 
 def test_clusters_picked_on_the_canvas_become_a_named_class(user, striped):

@@ -9,12 +9,12 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox
 
-from core.display.views import FALSE_COLORS
-from core.parallel import checkpoint
-from gui import document as document_module
+from core.base.parallel import checkpoint
+from core.render.views import FALSE_COLORS
+from gui.app.faults import FaultReporter
 from gui.dialogs.export import ExportDialog
-from gui.faults import FaultReporter
-from gui.theme import DARK, apply_theme
+from gui.state import document as document_module
+from gui.widgets.theme import DARK, apply_theme
 from tests.pictures import BLUE, GREEN, RED, load, save, stripes
 from tests.test_gui.user import LEFT, PLAIN, RIGHT
 
@@ -141,7 +141,7 @@ def test_the_color_plot_places_a_prototype_where_no_pixel_is(user, photo):
     assert (user.marker(1) - spot).manhattanLength() <= 1
     lightness, a, b = user.document.settings.placed[1].color
     assert (
-        lightness == pytest.approx(user.document.result.cloud.scene.samples.mean[0])
+        lightness == pytest.approx(user.document.result.cloud.sampled.samples.mean[0])
         and max(a, b) < -40
     )
     assert user.cells(2)[1] == "empty"
@@ -258,7 +258,7 @@ def test_pasted_and_dragged_image_data(user, striped, tmp_path):
 
 def test_recent_files_and_samples(user, striped):
     user.click(user.window.welcome.samples[4])
-    assert user.run.k == 4 and user.workspace.judge.verdict.scores[0].accuracy > 0.9
+    assert user.run.k == 4 and user.context.evaluator.evaluation.scores[0].accuracy > 0.9
     user.picks.append(striped)
     user.press("Ctrl+O")
     menu = user.window.commands.recent

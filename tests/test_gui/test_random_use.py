@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint
 from PySide6.QtWidgets import QApplication, QDialog
 
-from core.analysis import Analysis, analyze
 from core.images.image import Image
+from core.pipeline.analysis import Analysis, analyze
 from gui.dialogs.export import ExportDialog
 from tests.pictures import RED, photograph, save, stripes
 from tests.test_gui.user import LEFT, RIGHT
@@ -133,11 +133,11 @@ def test_random_use(user, striped, photo, tmp_path):
         user.errors()
         result = user.document.current
         assert result.analysis.project == user.document.project
-        if result.reel:
+        if result.animation:
             fresh = analyze(user.document.project, user.document.index)
-            assert np.array_equal(fresh.labeling.labels, user.labeling.labels)
+            assert np.array_equal(fresh.class_map.labels, user.class_map.labels)
         if user.canvas.isVisible():
-            assert user.canvas.rendering.picture.image is result.analysis.stage.prepared.noisy
+            assert user.canvas.rendering.picture.image is result.analysis.loaded.prepared.noisy
         if round_number == ROUNDS // 4:
             early, threads = come_to_rest(), threading.active_count()
     late = come_to_rest()

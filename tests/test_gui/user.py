@@ -12,9 +12,9 @@ PATIENCE_MS = 60_000  # The first test may have to compile the kernels.
 
 class User:
     def __init__(self, window, qtbot, monkeypatch):
-        self.window, self.qtbot, self.workspace = window, qtbot, window.workspace
-        self.document, self.workers = self.workspace.document, self.workspace.workers
-        self.canvas, self.playback = window.pane.canvas, self.workspace.playback
+        self.window, self.qtbot, self.context = window, qtbot, window.context
+        self.document, self.workers = self.context.document, self.context.workers
+        self.canvas, self.playback = window.pane.canvas, self.context.playback
         self.controls, self.metrics = window.controls, window.metrics
         self.answers, self.questions, self.picks = [], [], []
         monkeypatch.setattr(QMessageBox, "exec", lambda box: self._answer(box))
@@ -29,12 +29,12 @@ class User:
         next(one for one in box.buttons() if one.text().replace("&", "") == answer).click()
 
     @property
-    def labeling(self):
-        return self.document.result.analysis.labeling
+    def class_map(self):
+        return self.document.result.analysis.class_map
 
     @property
     def run(self):
-        return self.document.result.reel.run
+        return self.document.result.animation.run
 
     def until(self, signal, condition):
         while not condition():

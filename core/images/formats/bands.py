@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from core.arrays import Array
-from core.parallel import BAND_PIXELS, map_bands
+from core.base.arrays import Array
+from core.base.parallel import BAND_PIXELS, map_bands
 
 
 def converted(

@@ -6,7 +6,7 @@ from functools import cache
 import imagecodecs
 import numpy as np
 
-from core.clustering.spaces import linear_light
+from core.features.color_spaces import linear_light
 from core.images.formats.stored import Stored
 
 _BT2020, _DISPLAY_P3 = 9, 12

@@ -7,7 +7,7 @@ from functools import lru_cache
 import imagecodecs
 import numpy as np
 
-from core.arrays import Array
+from core.base.arrays import Array
 from core.images.formats.bands import converted, looked_up, packed
 from core.images.formats.stored import Color, Stored
 
@@ -19,7 +19,7 @@ _TRANSFORM_PIXELS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Colors:
+class SrgbPixels:
     """These fields of an `Image`."""
 
     pixels: Array
@@ -28,26 +28,28 @@ class Colors:
     notes: tuple[str, ...] = ()
 
 
-def to_srgb(stored: Stored) -> Colors:
+def to_srgb(stored: Stored) -> SrgbPixels:
     samples, profile = stored.samples, stored.profile
     if not profile or stored.model in ("lab", "channels"):
-        return Colors(plain_rgb(stored))
+        return SrgbPixels(plain_rgb(stored))
     space, differs = _examined(profile)
     if space == "rgb" and stored.model != "cmyk":
         own = plain_rgb(stored)
         if not differs:
-            return Colors(own, profile=profile)
-        return Colors(_transformed(own, profile, space), own, profile)
+            return SrgbPixels(own, profile=profile)
+        return SrgbPixels(_transformed(own, profile, space), own, profile)
     if space != stored.model:
         note = "The color profile is damaged or does not suit the image, and is ignored."
-        return Colors(plain_rgb(stored), notes=(note,))
+        return SrgbPixels(plain_rgb(stored), notes=(note,))
     if not differs:
-        return Colors(plain_rgb(stored))
+        return SrgbPixels(plain_rgb(stored))
     if space == "gray":
         levels = np.arange(np.iinfo(samples.dtype).max + 1, dtype=samples.dtype)
         greens = _transform(levels[None, :, None], profile, space)[0, :, 1]
-        return Colors(looked_up(samples, np.stack([greens] * 3, 1)))  # Rounding must not tint it.
-    return Colors(_transformed(samples, profile, space))
+        return SrgbPixels(
+            looked_up(samples, np.stack([greens] * 3, 1))
+        )  # Rounding must not tint it.
+    return SrgbPixels(_transformed(samples, profile, space))
 
 
 def plain_rgb(stored: Stored) -> Array:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Array, Mask
+from core.base.arrays import Array, Mask
+from core.base.parallel import map_bands
 from core.images.formats.bands import converted
 from core.images.formats.stored import Stored
-from core.parallel import map_bands
 
 WHITE_16 = 65535
 

@@ -4,7 +4,7 @@ import struct
 from contextlib import suppress
 from dataclasses import replace
 
-from core.arrays import Array
+from core.base.arrays import Array
 from core.images.formats.bands import packed
 from core.images.formats.stored import Stored
 

@@ -9,7 +9,8 @@ import imagecodecs
 import numpy as np
 import PIL.Image
 
-from core.arrays import Array
+from core.base.arrays import Array
+from core.base.parallel import BAND_PIXELS, checkpoint
 from core.images.formats.bands import looked_up
 from core.images.formats.cicp import with_code_points
 from core.images.formats.orientation import exif_orientation
@@ -22,7 +23,6 @@ from core.images.formats.stored import (
     from_interleaved,
     numbered,
 )
-from core.parallel import BAND_PIXELS, checkpoint
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # `check_size` takes its place.
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from core.arrays import Array, Bytes
+from core.base.arrays import Array, Bytes
 from core.images.image import MAX_PIXELS
 
 Model = Literal["gray", "rgb", "palette", "cmyk", "lab", "ycbcr", "channels"]

@@ -8,7 +8,8 @@ from typing import BinaryIO
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries
 
-from core.arrays import Array, Bytes
+from core.base.arrays import Array, Bytes
+from core.base.parallel import THREADS, checkpoint
 from core.images.formats.orientation import ORIENTATION_TAG
 from core.images.formats.stored import TRUNCATED, Model, Stored, Unreadable, check_plane, check_size
 from core.images.formats.tiff_planes import (
@@ -18,7 +19,6 @@ from core.images.formats.tiff_planes import (
     list_planes,
     page_size,
 )
-from core.parallel import THREADS, checkpoint
 
 _MODELS: dict[int, tuple[Model, int]] = {
     PHOTOMETRIC.MINISWHITE: ("gray", 1),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from core.arrays import Array, Floats
+from core.base.arrays import Array, Floats
+from core.base.jit import kernel
+from core.base.parallel import map_chunks
 from core.images.truth.values import AXES
-from core.jit import kernel
-from core.parallel import map_chunks
 
 _REACH = 48
 _ROWS_PER_CHUNK = 128

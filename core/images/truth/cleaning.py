@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from core.arrays import Array, Floats, Mask
+from core.base.arrays import Array, Floats, Mask
 from core.errors import UserError
 from core.images.truth.assigning import assign
-from core.images.truth.survey import Survey, survey
+from core.images.truth.neighborhoods import Neighborhoods, count_neighborhoods
 from core.images.truth.truth import Classes
 from core.images.truth.values import index_values
 
@@ -23,13 +23,13 @@ class PhotographError(UserError):
 
 def clean_classes(pixels: Array, lossy: bool) -> Classes:
     """The classes of (height, width) or (height, width, 3) values."""
-    if is_textured(sampled(pixels), flat_share=0.15):  # Spares most photographs the survey.
+    if is_textured(sampled(pixels), flat_share=0.15):  # Spares most photographs the count.
         raise PhotographError
     codes, values = index_values(pixels)
     tolerance = float(np.ptp(values, axis=0).max()) * _TOLERANCE
     if len(values) <= 2 or (tolerance < 1 and _are_whole(values)):
         return Classes.named_by_value(codes, values)
-    seen = survey(codes, values, tolerance)
+    seen = count_neighborhoods(codes, values, tolerance)
     if not lossy and _are_numbered_regions(values, seen):
         return Classes.named_by_value(codes, values)
     if lossy or _is_soft(seen):
@@ -67,24 +67,24 @@ def _gaps(values: Floats, value: Floats) -> Floats:
     return gaps
 
 
-def _blends(seen: Survey) -> Mask:
+def _blends(seen: Neighborhoods) -> Mask:
     blends: Mask = (seen.passing > 0.5 * seen.pixels) & (seen.solid < 0.05 * seen.pixels)
     return blends
 
 
-def _scattered(seen: Survey) -> Mask:
+def _scattered(seen: Neighborhoods) -> Mask:
     scattered: Mask = seen.fragments > 0.6 * seen.pixels
     return scattered
 
 
-def _are_numbered_regions(values: Floats, seen: Survey) -> bool:
+def _are_numbered_regions(values: Floats, seen: Neighborhoods) -> bool:
     """Instances numbered in sequence, where even a single pixel is meant."""
     in_sequence = _are_whole(values) and len(values) > 0.9 * np.ptp(values)
     compact = np.median(seen.fragments) <= 1 and _blends(seen).mean() < 0.25
     return bool(values.shape[1] == 1 and in_sequence and compact)
 
 
-def _is_soft(seen: Survey) -> bool:
+def _is_soft(seen: Neighborhoods) -> bool:
     noise = _blends(seen) | _scattered(seen)
     if noise.sum() > 2 and noise.mean() >= 0.5:
         return True
@@ -93,7 +93,7 @@ def _is_soft(seen: Survey) -> bool:
     return bool(len(noise) > _FEW_VALUES and crumbly)
 
 
-def _strays(values: Floats, seen: Survey) -> Mask:
+def _strays(values: Floats, seen: Neighborhoods) -> Mask:
     """In a mask with hard edges: rare specks, and fringes that nearly have a class's value."""
     rare = seen.pixels < 0.01 * seen.pixels.sum()
     strays: Mask = rare & _scattered(seen)
@@ -107,7 +107,7 @@ def _strays(values: Floats, seen: Survey) -> Mask:
     return strays
 
 
-def _plateaus(values: Floats, seen: Survey, tolerance: float) -> Floats:
+def _plateaus(values: Floats, seen: Neighborhoods, tolerance: float) -> Floats:
     """In a soft or noisy mask: the values that regions settle on."""
     order = np.lexsort((-seen.calm, -seen.crisp, -seen.solid * (seen.solid >= _JPEG_BLOCK)))
     waiting = order[(seen.calm + seen.crisp)[order] > 0]
@@ -133,7 +133,7 @@ def _plateaus(values: Floats, seen: Survey, tolerance: float) -> Floats:
 
 
 def _with_thin_classes(
-    centers: list[Floats], values: Floats, seen: Survey, tolerance: float
+    centers: list[Floats], values: Floats, seen: Neighborhoods, tolerance: float
 ) -> Floats:
     """Soft lines never settle, but their values lie far outside any blend of the other classes."""
     joined = seen.pixels - seen.specks
@@ -147,7 +147,7 @@ def _with_thin_classes(
 
 
 def _refuse_photograph(
-    codes: Array, values: Floats, seen: Survey, centers: Floats, tolerance: float
+    codes: Array, values: Floats, seen: Neighborhoods, centers: Floats, tolerance: float
 ) -> None:
     from scipy.spatial import KDTree
 

@@ -4,7 +4,7 @@ from colorsys import hsv_to_rgb
 
 import numpy as np
 
-from core.arrays import Array, Bytes
+from core.base.arrays import Array, Bytes
 
 _EASILY_TOLD_APART = 40
 _MOST_OWN_COLORS = 64

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.arrays import Array, Mask
+from core.base.arrays import Array, Mask
+from core.base.label_maps import count_labels
 from core.images.reading import RawImage
 from core.images.truth.cleaning import PhotographError, clean_classes, is_textured, sampled
 from core.images.truth.truth import Classes, name_of
-from core.lookup import count_labels
 
 _GRAY = 12  # The most that the channels of an unpainted pixel differ by.
 _VIVID = 48

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import UNCLASSIFIED
+from core.base.arrays import UNCLASSIFIED
 from core.errors import UserError
 from core.images.reading import RawImage, read_raw
 from core.images.truth.mat import read_mat

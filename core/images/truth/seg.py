@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.arrays import Array
+from core.base.arrays import Array
 from core.errors import UserError
 from core.images.image import MAX_PIXELS
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import UNCLASSIFIED, Array, Bytes, Mask, read_only
+from core.base.arrays import UNCLASSIFIED, Array, Bytes, Mask, read_only
+from core.base.label_maps import count_labels
 from core.errors import UserError
 from core.images.truth.colors import display_colors
-from core.lookup import count_labels
 
 MAX_CLASSES = 65_535
 _ASPECT_TOLERANCE = 0.01

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from core.arrays import Array, Floats, read_only
+from core.base.arrays import Array, Floats, read_only
+from core.base.jit import kernel
 from core.images.truth.truth import Classes
-from core.jit import kernel
 
 AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 """The four lines through a pixel, as steps down and across."""

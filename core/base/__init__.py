@@ -1,0 +1,1 @@
+"""Arrays, kernels, threads and files, which know nothing of segmenting."""

@@ -1,1 +1,0 @@
-"""Pictures of segmentations and runs, as arrays, for the window and for exports."""

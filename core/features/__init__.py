@@ -1,0 +1,1 @@
+"""Turning pixels into the numbers that are clustered."""

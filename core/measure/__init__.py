@@ -1,1 +1,0 @@
-"""Measuring with named classes: learning them, freezing them and applying them."""

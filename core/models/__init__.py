@@ -1,0 +1,1 @@
+"""Classes, and the models that give each pixel one."""

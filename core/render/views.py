@@ -1,0 +1,139 @@
+"""The ways of drawing labels over a photograph."""
+
+import colorsys
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
+from core.base.jit import kernel
+from core.base.parallel import map_bands
+from core.evaluation.silhouette import BIN_VALUES
+from core.models.classes import MappedClass
+
+_FIRST_COLORS = (
+    *((36, 113, 227), (255, 150, 20), (25, 175, 110), (228, 50, 75), (150, 95, 230)),
+    *((20, 195, 220), (240, 215, 40), (245, 115, 195), (140, 90, 50), (150, 205, 60)),
+)
+FALSE_COLORS = np.array(
+    [
+        *_FIRST_COLORS,
+        *(
+            np.multiply(colorsys.hsv_to_rgb(i * 0.618 % 1, 0.85 - i % 3 / 5, 1 - i % 4 / 7), 255)
+            for i in range(256 - len(_FIRST_COLORS))
+        ),
+    ]
+).astype(np.uint8)
+UNCLASSIFIED_COLOR = (255, 0, 255)
+EXCLUDED_COLOR = (128, 128, 128)
+SILHOUETTE_STOPS = {
+    -0.5: (178, 24, 43),
+    0.0: (250, 160, 70),
+    0.3: (250, 245, 200),
+    1: (25, 90, 170),
+}
+WRONG_COLOR = (235, 40, 60)
+
+_MIX, _ALPHA, _EDGE = 3, 4, 5  # A palette row: color, these, then the outline's color.
+_ROW = 9
+_SELECTED_MIX = 200
+
+
+@dataclass(frozen=True)
+class DisplayOptions:
+    """Display choices, none of which changes a result."""
+
+    view: str = "segments"
+    """original, segments, overlay, outlines, layers, silhouette or wrong."""
+    false_colors: bool = False
+    opacity: float = 0.4
+    hidden: frozenset[int] = frozenset()
+    selected: frozenset[int] = frozenset()
+
+
+def false_colors(classes: Sequence[MappedClass]) -> Bytes:
+    """A class takes its first prototype's, so that it matches that marker."""
+    return FALSE_COLORS[[one.clusters[0] for one in classes]]
+
+
+def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass] = ()) -> Bytes:
+    """How `compose` draws each label, for classes with these mean colors."""
+    rows, k = _clear_palette(), len(means)
+    if options.view == "silhouette":
+        stops = np.array(list(SILHOUETTE_STOPS.values()))
+        ramp = [np.interp(BIN_VALUES, list(SILHOUETTE_STOPS), channel) for channel in stops.T]
+        rows[: len(BIN_VALUES), : _MIX + 1] = np.c_[*ramp, np.full(len(BIN_VALUES), 255)]
+        return rows
+    if options.view == "wrong":
+        rows[:2, : _MIX + 1] = (255, 255, 255, 110), (*WRONG_COLOR, 230)
+        return rows
+    # Mean colors over the photograph that they come from would show nothing.
+    in_means = options.view == "segments" and not options.false_colors
+    contrasting = false_colors(classes) if classes else FALSE_COLORS[:k]
+    rows[:k, :_MIX] = np.rint(means) if in_means else contrasting
+    rows[:k, _MIX] = {"segments": 255, "overlay": round(255 * options.opacity)}.get(options.view, 0)
+    rows[:k, _EDGE] = options.view == "outlines"
+    rows[:k, _EDGE + 1 :] = contrasting
+    for index, one in enumerate(classes if options.view == "overlay" else ()):
+        rows[index, _MIX] *= not one.background
+    for index in options.selected & set(range(k)):
+        if in_means or options.view != "segments":
+            rows[index, : _MIX + 1] = *contrasting[index], max(rows[index, _MIX], _SELECTED_MIX)
+        else:
+            rows[index, _EDGE:] = 1, 255, 255, 255
+    for index in options.hidden & set(range(k)):
+        rows[index, [_MIX, _EDGE]] = 0
+        rows[index, _ALPHA] = 0 if options.view == "segments" else 255
+    return rows
+
+
+def grid_shape(count: int, aspect: float) -> tuple[int, int]:
+    """The rows and columns that show tiles largest, in a space `aspect` times as wide as one."""
+    columns = max(range(1, count + 1), key=lambda c: min(aspect / c, 1 / math.ceil(count / c)))
+    rows = math.ceil(count / columns)
+    return rows, math.ceil(count / rows)
+
+
+def layer_palette(shown: Collection[int]) -> Bytes:
+    rows = np.zeros((256, _ROW), np.uint8)
+    rows[list(shown), _ALPHA] = 255
+    return rows
+
+
+def compose(photo: Bytes, labels: Bytes, rows: Bytes) -> Bytes:
+    """RGBA, of the photograph's shape."""
+    out, labels = np.empty_like(photo), read_only(labels)
+    map_bands(lambda band: _compose(photo, labels, rows, band.start, band.stop, out), photo)
+    return out
+
+
+def _clear_palette() -> Bytes:
+    rows = np.zeros((256, _ROW), np.uint8)
+    rows[:, _ALPHA] = 255
+    rows[UNCLASSIFIED, : _MIX + 1] = *UNCLASSIFIED_COLOR, 255
+    rows[EXCLUDED, : _MIX + 1] = *EXCLUDED_COLOR, 200
+    return rows
+
+
+@kernel
+def _compose(photo: Bytes, labels: Bytes, rows: Bytes, top: int, bottom: int, out: Bytes) -> None:
+    height, width = labels.shape
+    for y in range(top, bottom):
+        line, below = labels[y], labels[min(y + 1, height - 1)]
+        source, target = photo[y], out[y]
+        for x in range(width):
+            label = line[x]
+            mix = np.int64(rows[label, _MIX])
+            for c in range(3):
+                target[x, c] = (source[x, c] * (255 - mix) + rows[label, c] * mix + 127) // 255
+            target[x, 3] = min(source[x, 3], rows[label, _ALPHA])
+            beside = line[min(x + 1, width - 1)]
+            other = beside if beside != label else below[x]
+            if rows[label, _EDGE] | rows[other, _EDGE] and other != label:
+                outlined = (
+                    min(label, other) if rows[min(label, other), _EDGE] else max(label, other)
+                )
+                for c in range(3):
+                    target[x, c] = rows[outlined, _EDGE + 1 + c]

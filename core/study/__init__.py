@@ -1,0 +1,1 @@
+"""Measuring many images with one model."""

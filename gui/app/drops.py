@@ -1,0 +1,76 @@
+"""Taking what is dropped on the window, and showing where it can go."""
+
+from PySide6.QtCore import QEvent, QObject, QRectF, Qt
+from PySide6.QtGui import QColor, QDropEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from gui.commands.files import Files, local_paths
+from gui.commands.masks import ONLY_MASKS, Masks
+from gui.widgets.theme import theme
+
+
+class DropZones(QWidget):
+    """Anything dropped on the metrics panel is truth; anywhere else, it is opened."""
+
+    def __init__(self, window: QMainWindow, metrics: QWidget, files: Files, masks: Masks) -> None:
+        super().__init__(window)
+        self._window, self._metrics, self._files, self._masks = window, metrics, files, masks
+        self._over_metrics = False
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.DragLeave, QEvent.Type.Drop):
+            self.hide()
+        if not isinstance(event, QDropEvent):
+            return False
+        mime = event.mimeData()
+        if not (mime.hasUrls() or mime.hasImage() or any("image/" in f for f in mime.formats())):
+            return False
+        event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the source deletes its file.
+        event.accept()
+        self._over_metrics = self._truth_zone().contains(event.position())
+        if event.type() != QEvent.Type.Drop:
+            self.setGeometry(self._window.rect())
+            self.show()
+            self.raise_()
+            self.update()
+            return True
+        paths = local_paths(mime)
+        only_masks = all(path.suffix.lower() in ONLY_MASKS for path in paths)
+        if paths and (self._over_metrics or (only_masks and self._metrics.isVisible())):
+            self._masks.use(paths)
+        else:
+            self._files.open_data(mime)
+        return True
+
+    def _truth_zone(self) -> QRectF:
+        return QRectF(self._metrics.geometry()) if self._metrics.isVisible() else QRectF()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        zones = {
+            "Drop to open": (
+                QRectF((self._window.centralWidget() or self).geometry()),
+                not self._over_metrics,
+            ),
+            "Drop masks here,\nto score against them": (self._truth_zone(), self._over_metrics),
+        }
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            font = painter.font()
+            font.setPointSizeF(font.pointSizeF() * 1.6)
+            painter.setFont(font)
+            for text, (box, aimed_at) in zones.items():
+                if box.isEmpty():
+                    continue
+                fill = QColor(theme().tint if aimed_at else theme().window)
+                fill.setAlpha(225)
+                painter.setBrush(fill)
+                painter.setPen(
+                    QPen(theme().accent if aimed_at else theme().faint, 2, Qt.PenStyle.DashLine)
+                )
+                painter.drawRoundedRect(box.adjusted(6, 6, -6, -6), 12, 12)
+                painter.setPen(theme().text)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,1 @@
+"""What the user can do, as changes to the state."""

@@ -1,0 +1,144 @@
+"""The user's edits to prototypes and classes, as changes of the document."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QObject
+
+from core.clustering.settings import BY_HAND, MAX_K, Placement, Settings
+from core.models.classes import Grouping, MappedClass, grouped, renamed, ungrouped, with_background
+from gui.state.display import Display
+from gui.state.document import Document
+from gui.state.playback import Playback
+
+_SWITCHED = "Switched from Robust to K-Means, as Robust would repair the start. Compare shows both."
+
+
+class PrototypeEditor(QObject):
+    def __init__(self, document: Document, display: Display, playback: Playback) -> None:
+        super().__init__(document)
+        self._document, self._display, self._playback = document, display, playback
+        self._switched_view = False
+
+    @property
+    def placing(self) -> bool:
+        """Whether a click adds a prototype."""
+        by_hand = self._document.settings.start == BY_HAND
+        return by_hand and (self._document.project.paused or self._playback.time == 0)
+
+    def run(self) -> None:
+        if self._document.settings.k:
+            if self._switched_view and self._display.options.view == "overlay":
+                self._display.set(view="segments")
+            self._switched_view = False
+            self._document.edit(self._document.project.edited(paused=False), play=True)
+
+    def start_by_hand(self) -> None:
+        self._hold(())
+        if self._display.options.view == "segments":  # One flat color would hide where to click.
+            self._display.set(view="overlay")
+            self._switched_view = True
+
+    def throw_far(self) -> None:
+        self._start_badly(self._document.settings.with_start("far"), paused=False)
+
+    def add(self, placement: Placement) -> None:
+        if len(placed := self._shown()) < MAX_K:
+            self._hold((*placed, placement))
+        else:
+            self._display.tell(f"{MAX_K} prototypes is the most there can be.")
+
+    def move(self, index: int, placement: Placement) -> None:
+        placed = list(self._shown())
+        if index < len(placed):
+            placed[index] = replace(placement, locked=placed[index].locked)
+            self._hold(tuple(placed))
+
+    def remove(self, indices: Sequence[int]) -> None:
+        if indices:
+            self._hold(tuple(one for i, one in enumerate(self._shown()) if i not in indices))
+
+    def toggle_lock(self, indices: Sequence[int]) -> None:
+        """Keep these prototypes where they are now, through every later run."""
+        settings, shown = self._document.settings, self._shown()
+        indices = [index for index in indices if index < len(shown)]
+        lock = not all(shown[index].locked for index in indices)
+        placed = [replace(one, locked=lock) if i in indices else one for i, one in enumerate(shown)]
+        if settings.start == BY_HAND:
+            self._document.change(settings.by_hand(tuple(placed)))
+        else:
+            locked = tuple(one for one in placed if one.locked)[: settings.k]
+            self._document.change(replace(settings, placed=locked))
+
+    def _shown(self) -> tuple[Placement, ...]:
+        """The prototypes on screen, as a start."""
+        result = self._document.result
+        if self.placing or not (result and result.animation):
+            return self._document.settings.placed
+        animation = result.animation
+        prototypes = animation.at(self._playback.time).prototypes
+        return tuple(
+            map(animation.sampled.space.placement, prototypes, animation.run.locked.tolist())
+        )
+
+    def _hold(self, placed: tuple[Placement, ...]) -> None:
+        if self._document.shows_its_image:
+            self._start_badly(self._document.settings.by_hand(placed), paused=True)
+
+    def _start_badly(self, settings: Settings, paused: bool) -> None:
+        """Robust gives way, unless the user chose it for this very start by hand."""
+        document = self._document
+        switches = settings.algorithm == "robust" and not (
+            paused and document.settings.start == BY_HAND
+        )
+        settings = replace(settings, algorithm="kmeans") if switches else settings
+        document.edit(document.project.edited(settings=settings, paused=paused), play=not paused)
+        if switches:
+            self._display.tell(_SWITCHED)
+
+
+class ClassEditor(QObject):
+    def __init__(self, document: Document, display: Display) -> None:
+        super().__init__(document)
+        self._document, self._display = document, display
+
+    @property
+    def selected_clusters(self) -> list[int]:
+        result = self._document.result
+        classes = result.analysis.class_map.classes if result and result.analysis.class_map else ()
+        chosen = (one for i, one in enumerate(classes) if i in self._display.options.selected)
+        return [cluster for one in chosen for cluster in one.clusters]
+
+    def rename(self, index: int, name: str) -> None:
+        self._regroup(lambda classes: renamed(classes, index, name.strip()))
+
+    def group(self) -> None:
+        if chosen := self._display.options.selected:
+            self._regroup(lambda classes: grouped(classes, chosen))
+
+    def ungroup(self) -> None:
+        self._regroup(lambda classes: ungrouped(classes, self._display.options.selected))
+
+    def toggle_background(self) -> None:
+        def toggled(classes: Sequence[MappedClass]) -> list[MappedClass]:
+            now = {index for index, one in enumerate(classes) if one.background}
+            chosen = self._display.options.selected
+            return with_background(classes, now - chosen if chosen <= now else now | chosen)
+
+        self._regroup(toggled)
+
+    def set_background(self, chosen: Sequence[int]) -> None:
+        self._regroup(lambda classes: with_background(classes, chosen))
+
+    def _regroup(self, change: Callable[[Sequence[MappedClass]], Sequence[MappedClass]]) -> None:
+        result, project = self._document.result, self._document.project
+        if not (self._document.shows_its_image and result and result.analysis.class_map):
+            return
+        found, class_map = result.analysis.result()
+        classes = class_map.classes
+        if len(project.grouping.classes) == len(classes):
+            # An edit that is still on its way, such as the last row's name, must not be lost.
+            pending = project.grouping.follow(found.prototype_rgb)
+            classes = pending if len(pending) == len(classes) else classes
+        grouping = Grouping.of(change(classes), found.prototype_rgb)
+        self._document.edit(project.edited(grouping=grouping))

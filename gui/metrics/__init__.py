@@ -1,1 +1,0 @@
-"""The metrics panel and its plots."""

@@ -1,0 +1,1 @@
+"""The parts that workspaces and dialogs are made of."""

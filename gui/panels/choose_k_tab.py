@@ -1,0 +1,167 @@
+"""Sweeping K."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSpinBox, QWidget
+
+from core.base.arrays import Bytes
+from core.base.parallel import progress
+from core.clustering.sampled_image import SampledImage
+from core.clustering.segmentation import segment
+from core.clustering.settings import MAX_K, Settings
+from core.evaluation.experiments import peaks
+from core.evaluation.silhouette import DISTANCES, Silhouette
+from core.images.viewport import Viewport, ViewportImage
+from core.render.views import DisplayOptions, compose, palette
+from gui.commands.context import Context
+from gui.plots.plot import SERIES_COLORS, Plot, dots, line_pen
+from gui.state.jobs import Job
+from gui.widgets.basic import button, column, having, label, q_icon, row
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    k: int
+    error: float
+    silhouettes: dict[str, float]
+    thumbnail: Bytes
+
+
+def sweep(
+    sampled: SampledImage, settings: Settings, ks: range, send: Callable[[Candidate], None]
+) -> None:
+    visible = ViewportImage(sampled.image, Viewport.whole(sampled.image, 128))
+    for done, k in enumerate(ks):
+        progress(done, len(ks))
+        found = segment(sampled, settings.with_k(k))
+        run, silhouette = found.run, Silhouette.of(found)
+        means = {name: silhouette.values(name).mean for name in DISTANCES} if silhouette else {}
+        labels = visible.labels(sampled.space, run.last.prototypes, run.tie_order)
+        colors = sampled.image.on_screen(found.colors)
+        send(
+            Candidate(
+                k,
+                run.last.error,
+                means,
+                compose(visible.photo, labels, palette(DisplayOptions(), colors)),
+            )
+        )
+
+
+class ChooseKTab(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._document = context, context.document
+        self.candidates: list[Candidate] = []
+        self._swept: tuple[object, ...] = ()
+        self.low = having(
+            QSpinBox(), minimum=1, maximum=MAX_K, value=2, toolTip="The lowest K to try"
+        )
+        self.high = having(
+            QSpinBox(), minimum=1, maximum=MAX_K, value=8, toolTip="The highest K to try"
+        )
+        self.start = button("Sweep", "Segment at each K, and judge each result", self.sweep)
+        self.plot = Plot("Choosing K")
+        self._silhouettes = self.plot.add_panel("K", "Silhouette", whole=True)
+        self._errors = self.plot.add_panel("K", "Error", whole=True)
+        self.plot.scene().sigMouseClicked.connect(self._click_plot)
+        self.strip = having(
+            QListWidget(), toolTip="Click one to use its K. ★ marks a silhouette peak."
+        )
+        self.strip.setViewMode(QListWidget.ViewMode.IconMode)
+        self.strip.setMovement(QListWidget.Movement.Static)
+        self.strip.setWrapping(False)
+        self.strip.setIconSize(QSize(48, 40))
+        self.strip.setGridSize(QSize(52, 60))
+        self.strip.setFixedHeight(78)
+        self.strip.hide()
+        self.strip.currentRowChanged.connect(self._adopt)
+        self.strip.clicked.connect(lambda index: self._adopt(index.row()))
+        heading = row(label("K from"), self.low, label("to"), self.high, None, self.start)
+        self.setLayout(column(heading, self.plot, self.strip, spacing=4, margin=4))
+        self._document.resultChanged.connect(self._drop_if_stale)
+        context.evaluator.changed.connect(self._follow_distance)
+        self._distance = context.evaluator.distance
+
+    def sweep(self) -> None:
+        if not (result := self._document.result):
+            return
+        self._clear()
+        self._swept = self._inputs()
+        analysis = result.analysis
+        sampled = (
+            analysis.segmentation.sampled if analysis.segmentation else analysis.loaded.sampled
+        )
+        low, high = sorted((self.low.value(), self.high.value()))
+        for panel in self.plot.panels:
+            panel.setXRange(low - 0.3, high + 0.3)
+        inputs = sampled, analysis.project.settings, range(low, high + 1)
+        job = Job("sweep", "Sweeping K", lambda send: sweep(*inputs, send), each=self._add)
+        self._context.workers.background.submit(job)
+
+    def _inputs(self) -> tuple[object, ...]:
+        """All that a sweep depends on, which K is not."""
+        assert self._document.result
+        analysis = self._document.result.analysis
+        settings = analysis.project.settings
+        return analysis.loaded.sampled, settings.with_k(MAX_K - (settings.k == MAX_K)).with_k(MAX_K)
+
+    def _drop_if_stale(self) -> None:
+        if self._swept and self._swept != self._inputs():
+            self._context.workers.background.drop("sweep")
+            self._swept = ()
+            self._clear()
+
+    def _clear(self) -> None:
+        self.candidates = []
+        self.strip.clear()
+        self._draw()
+
+    def _add(self, candidate: Candidate) -> None:
+        self.candidates.append(candidate)
+        QListWidgetItem(q_icon(candidate.thumbnail), "", self.strip)
+        self._draw()
+
+    def _follow_distance(self) -> None:
+        if self._distance != self._context.evaluator.distance:
+            self._distance = self._context.evaluator.distance
+            self._draw()
+
+    def _draw(self) -> None:
+        ks = [one.k for one in self.candidates]
+        means = [one.silhouettes.get(self._distance) for one in self.candidates]
+        best = peaks(means)
+        for panel in self.plot.panels:
+            panel.clear()
+        self.strip.setVisible(bool(ks))
+        for index, k in enumerate(ks):
+            self.strip.item(index).setText(f"K={k}" + "★" * (index in best))
+        if not ks:
+            return
+        blue, orange = SERIES_COLORS[3], SERIES_COLORS[1]
+        self._silhouettes.setLabel("bottom", f"K ({DISTANCES[self._distance].split()[0]} distance)")
+        known = [(k, mean) for k, mean in zip(ks, means, strict=True) if mean is not None]
+        if known:
+            self._silhouettes.plot(
+                *map(list, zip(*known, strict=True)), pen=line_pen(blue), **dots(blue)
+            )
+            at_peaks = [ks[index] for index in best], [means[index] for index in best]
+            self._silhouettes.plot(*at_peaks, pen=None, **dots(orange, 16, "star"))
+        errors = [one.error for one in self.candidates]
+        self._errors.plot(ks, errors, pen=line_pen(blue), **dots(blue))
+
+    def _click_plot(self, event: Any) -> None:
+        for panel in self.plot.panels if self.candidates else ():
+            inside = panel.vb.sceneBoundingRect().contains(event.scenePos())
+            if inside and event.button() == Qt.MouseButton.LeftButton:
+                k = round(panel.vb.mapSceneToView(event.scenePos()).x())
+                index = min(max(k - self.candidates[0].k, 0), len(self.candidates) - 1)
+                self.strip.setCurrentRow(index)
+                self._adopt(index)
+
+    def _adopt(self, index: int) -> None:
+        if 0 <= index < len(self.candidates):
+            self._document.change(self._document.settings.with_k(self.candidates[index].k))

@@ -1,0 +1,241 @@
+"""The forms of the control dock."""
+
+import math
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QValidator
+from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSlider, QSpinBox
+
+from core.clustering.settings import (
+    ALGORITHMS,
+    BY_HAND,
+    MAX_ITERATIONS,
+    MAX_K,
+    MAX_POSITION,
+    MAX_POWER,
+    STARTS,
+)
+from core.features.color_spaces import SPACES
+from core.features.denoise import FILTERS
+from core.features.noise import Noise
+from core.regions.specks import MAX_SPECK
+from gui.canvas.tools import Tools
+from gui.commands.actions import Actions
+from gui.commands.context import Context
+from gui.panels.form import Form
+from gui.widgets.basic import action_button, button, choice, having, label, row
+
+FILTER_TITLES = {name: name.capitalize() for name in FILTERS}
+NOISE_TITLES = {"speckle": "Speckle", "gaussian": "Gaussian", "salt-pepper": "Salt and pepper"}
+_NOISE_RANGES = {"speckle": (0.06, 0.5), "gaussian": (0.01, 0.1), "salt-pepper": (0.05, 0.5)}
+_NOISE_STEPS = 100
+
+
+class MainForm(Form):
+    def __init__(self, context: Context, actions: Actions) -> None:
+        super().__init__(document := context.document)
+        self._prototypes = context.prototypes
+        self.plane = choice({}, "The page, frame or channel of this file")
+        self.plane.activated.connect(
+            lambda plane: document.edit(document.project.with_source(document.index, plane=plane))
+        )
+        self.rows.addRow("Plane", self.plane)
+        self.k = having(QSpinBox(), minimum=1, maximum=MAX_K, toolTip="K, the number of clusters")
+        self.add_number("Clusters", self.k, "k", self._set_k)
+        self.algorithm = self.add_choice(
+            "Algorithm",
+            "algorithm",
+            ALGORITHMS | {"weighted": "Weighted", "inverse": "Inverse Weighted"},
+            "Robust finds the best result from any start. The others show what a start does.",
+        )
+        spaces = {name: space.title for name, space in SPACES.items()}
+        self.space = self.add_choice("Color space", "space", spaces, "Where distances are measured")
+        starts = STARTS | {"far": "Far", BY_HAND: "By hand"}
+        self.start = self.add_choice(
+            "Start", "start", starts, "The first prototypes", self._set_start
+        )
+        self.by_hand = action_button(actions.by_hand, "By hand")
+        self.far = action_button(actions.far, "Far")
+        self.run = action_button(actions.run, "Run", primary=True)
+        self.compare = action_button(actions.compare, "Compare")
+        self.stress = action_button(actions.stress, "Stress test")
+        self.rows.addRow(row(self.by_hand, self.far))
+        self.rows.addRow(self.run)
+        self.rows.addRow(row(self.compare, self.stress))
+
+    def sync(self) -> None:
+        with QSignalBlocker(self.k):
+            self.k.setMinimum(min(self.document.settings.k, 1))
+        super().sync()
+        result = self.document.result
+        planes = result.analysis.loaded.decoded.planes if result else ()
+        self.rows.setRowVisible(self.plane, bool(planes))
+        if planes != self.plane.property("planes") and self.document.shows_its_image:
+            self.plane.clear()
+            self.plane.addItems(planes)
+            self.plane.setProperty("planes", planes)
+        if planes:
+            self.plane.setCurrentIndex(self.document.source.plane)
+
+    def _set_k(self, k: int) -> None:
+        self.document.change(self.document.settings.with_k(k))
+
+    def _set_start(self, start: str) -> None:
+        if start == BY_HAND:
+            self._prototypes.start_by_hand()
+        else:
+            self.document.change(self.document.settings.with_start(start))
+
+
+class NoiseForm(Form):
+    def __init__(self, context: Context, actions: Actions) -> None:
+        super().__init__(context.document)
+        self._evaluator, self._display = context.evaluator, context.display
+        self.kind = choice({"": "None", **NOISE_TITLES}, "Noise to add. The file is never altered.")
+        self.kind.currentIndexChanged.connect(self._set_kind)
+        self.amount = having(QSlider(Qt.Orientation.Horizontal), minimum=1, maximum=_NOISE_STEPS)
+        self.amount.setToolTip("The variance or, for salt and pepper, the share of values")
+        self.amount.valueChanged.connect(self._set_amount)
+        self._value = label()
+        self._value.setMinimumWidth(self.fontMetrics().horizontalAdvance("0.000"))
+        self.agreement = label(role="faint", wrap=True)
+        self.rows.addRow("Add", self.kind)
+        self.rows.addRow("Amount", row(self.amount, self._value))
+        tip = "Filter before clustering. Auto judges the noise, and leaves a clean image as it is."
+        self.denoise = self.add_choice("Denoise", "denoise", FILTER_TITLES, tip)
+        self.rows.addRow(self.agreement)
+        self.rows.addRow(action_button(actions.noise_plot, "Plot agreement…"))
+        self._evaluator.changed.connect(self._show_agreement)
+
+    def sync(self) -> None:
+        super().sync()
+        noise = self.document.settings.noise
+        with QSignalBlocker(self.kind), QSignalBlocker(self.amount):
+            self.kind.setCurrentIndex(self.kind.findData(noise.kind if noise else ""))
+            share = noise.amount / _NOISE_RANGES[noise.kind][1] if noise else 0
+            self.amount.setValue(round(share * _NOISE_STEPS))
+        self.amount.setEnabled(noise is not None)
+        self._value.setText(f"{noise.amount:g}" if noise else "")
+        self._show_agreement()
+
+    def _show_agreement(self) -> None:
+        result, agreement = self.document.result, self._evaluator.evaluation.agreement
+        lines = [] if agreement is None else [f"{agreement:.1%} agrees with the clean result."]
+        if result and result.analysis.project.settings.denoise != "off":
+            lines.append(f"Filter: {result.analysis.loaded.prepared.filter_note}.")
+        self.agreement.setText(" ".join(lines))
+        self.rows.setRowVisible(self.agreement, bool(lines or self.document.settings.noise))
+
+    def _set_kind(self) -> None:
+        kind = self.kind.currentData()
+        noise = Noise(kind, _NOISE_RANGES[kind][0]) if kind else None
+        self.document.change(replace(self.document.settings, noise=noise))
+
+    def _set_amount(self, step: int) -> None:
+        if noise := self.document.settings.noise:
+            amount = round(step / _NOISE_STEPS * _NOISE_RANGES[noise.kind][1], 4)
+            settings = replace(self.document.settings, noise=Noise(noise.kind, amount))
+            self.document.change(settings, "noise amount")
+
+
+def _tool_button(tools: Tools, tool: str, text: str, tip: str) -> QPushButton:
+    made = button(text, tip, lambda: tools.choose(tool))
+    made.setCheckable(True)
+    tools.changed.connect(lambda: made.setChecked(tools.tool == tool))
+    return made
+
+
+class ExcludeForm(Form):
+    def __init__(self, context: Context, tools: Tools) -> None:
+        super().__init__(context.document)
+        self.side = choice(
+            {"inside": "Inside", "outside": "Outside"}, "What a new region leaves out"
+        )
+        self.side.currentIndexChanged.connect(
+            lambda index: setattr(tools, "keep_inside", bool(index))
+        )
+        self.rectangle = _tool_button(tools, "rectangle", "Rectangle", "Draw a rectangle")
+        self.polygon = _tool_button(tools, "polygon", "Polygon", "Draw a polygon")
+        self.color = _tool_button(tools, "color", "Pick color", "Leave out a color everywhere")
+        self.clear = button("Clear", "Bring back all that is left out", tools.clear_exclusions)
+        self.rows.addRow("Leave out", self.side)
+        self.rows.addRow(row(self.rectangle, self.polygon))
+        self.rows.addRow(row(self.color, self.clear))
+        self.tolerance = QDoubleSpinBox(maximum=100, decimals=0, suffix=" ΔE")
+        self.tolerance.setToolTip("How far from the last picked color, in L*a*b*, is left out too")
+
+        def tolerance() -> float:
+            colors = self.document.project.excluded_colors
+            return colors[-1].tolerance if colors else tools.tolerance
+
+        self.add_number("Tolerance", self.tolerance, tolerance, tools.set_tolerance)
+
+    def sync(self) -> None:
+        super().sync()
+        project = self.document.project
+        regions = project.sources and self.document.source.regions
+        self.clear.setEnabled(bool(regions or project.excluded_colors))
+
+
+class _ShortNumberBox(QDoubleSpinBox):
+    def textFromValue(self, value: float) -> str:
+        digits = max(5 - math.floor(math.log10(value)), 1) if value else 1
+        text = (
+            self.locale().toString(value, "f", digits).replace(self.locale().groupSeparator(), "")
+        )
+        return text.rstrip("0").rstrip(self.locale().decimalPoint())
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        """Either decimal mark will do: no one groups the digits of these numbers."""
+        mark = self.locale().decimalPoint()
+        return super().validate(text.replace(",", mark).replace(".", mark), position)
+
+
+class MeasureForm(Form):
+    def __init__(self, context: Context, actions: Actions, tools: Tools) -> None:
+        super().__init__(document := context.document)
+        self.pixel_size = _ShortNumberBox(maximum=1e9, decimals=6, singleStep=0.1, suffix=" µm")
+        self.pixel_size.setSpecialValueText("Unknown")
+        self.pixel_size.setToolTip("The width of a pixel. 0 goes back to the file's own.")
+        self.add_number(
+            "Pixel size",
+            self.pixel_size,
+            self._pixel_size,
+            lambda size: document.edit(document.project.edited(pixel_size_um=size or None)),
+        )
+        self.scale = _tool_button(tools, "scale", "Measure a scale bar", "Draw a line along it")
+        self.rows.addRow(self.scale)
+        self.specks = having(
+            QSpinBox(), maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep"
+        )
+        self.specks.setToolTip("Absorb patches smaller than this into their surroundings")
+        self.add_number(
+            "Specks",
+            self.specks,
+            lambda: document.project.min_speck,
+            lambda size: document.edit(document.project.edited(min_speck=size)),
+        )
+        self.batch = action_button(actions.batch, "Measure a folder…")
+        self.rows.addRow(self.batch)
+
+    def _pixel_size(self) -> float:
+        result = self.document.result
+        own = result.analysis.loaded.decoded.pixel_size_um if result else None
+        return round(self.document.project.pixel_size_um or own or 0.0, 6)
+
+
+class AdvancedForm(Form):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.document)
+        self.position = _ShortNumberBox(maximum=MAX_POSITION, singleStep=0.1)
+        tol = _ShortNumberBox(maximum=1, decimals=6, singleStep=0.001)
+        for title, name, box, tip in (
+            ("Position", "position", self.position, "The weight of x and y. 0 uses color alone."),
+            ("Seed", "seed", QSpinBox(maximum=2**31 - 1), "For random starts, nudges and noise"),
+            ("Iterations", "max_iter", QSpinBox(minimum=1, maximum=MAX_ITERATIONS), "At most"),
+            ("Tolerance", "tol", tol, "Stop below this relative movement. 0 never stops early."),
+            ("Power", "power", QSpinBox(minimum=1, maximum=MAX_POWER), "p of Inverse Weighted"),
+        ):
+            box.setToolTip(tip)
+            self.add_number(title, box, name)

@@ -1,0 +1,101 @@
+"""The status line: how the run ended, what is being worked on, and the pixel under the cursor."""
+
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from core.base.arrays import EXCLUDED
+from core.evaluation.silhouette import BIN_VALUES
+from core.features.color_spaces import hex_color
+from gui.canvas.canvas import Canvas
+from gui.commands.context import Context
+from gui.widgets.basic import action_button, having, holding, label, row, set_role
+
+_POLL_MS = 150  # Also how long work may take before it is shown at all.
+
+
+class StatusLine(QStatusBar):
+    def __init__(self, context: Context, cancel: QAction) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._context = context
+        self.preparing = False
+        self.outcome = label(shrinks=True)
+        self.outcome.setIndent(6)
+        self.readout = label(role="faint")
+        self.readout.setIndent(6)
+        self.task = label()
+        self._bar = having(QProgressBar(), textVisible=False, maximumWidth=120)
+        self.cancel = action_button(cancel, "Cancel")
+        self.cancel.setStyleSheet("padding: 0 8px")
+        self._busy = holding(row(self.task, self._bar, self.cancel))
+        self._busy.hide()
+        self.addWidget(self.outcome, 1)
+        self.addPermanentWidget(self._busy)
+        self.addPermanentWidget(self.readout)
+        self.setFixedHeight(self.fontMetrics().height() + 12)
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._show_work)
+        for queue in (context.workers.interactive, context.workers.background):
+            queue.changed.connect(self._watch_work)
+        context.document.resultChanged.connect(self.show_outcome)
+
+    def follow(self, canvas: Canvas) -> None:
+        canvas.hovered.connect(lambda pixel: self.readout.setText(_readout(canvas, pixel)))
+
+    def tell(self, sentence: str) -> None:
+        self.outcome.setText(sentence)
+        set_role(self.outcome, "")
+
+    def show_outcome(self) -> None:
+        if not (result := self._context.document.result):
+            return
+        analysis, run = result.analysis, result.animation.run if result.animation else None
+        if not run:
+            text = "No prototypes yet"
+        elif analysis.project.paused:
+            text = f"Waiting at the start · {run.k} placed, {run.last.empty} empty · press Run"
+        else:
+            text = (
+                f"{run.outcome()} · error {run.last.error:,.1f} · {analysis.seconds * 1e3:,.0f} ms"
+            )
+        images = len(analysis.project.sources)
+        self.outcome.setText(text + f" · fitted to {images} images" * (images > 1))
+        set_role(self.outcome, "alarm" if run and run.last.empty else "")
+
+    def _watch_work(self) -> None:
+        if not (self.preparing or self._context.workers.visible_jobs()):
+            self._timer.stop()
+            self._busy.hide()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _show_work(self) -> None:
+        jobs = self._context.workers.visible_jobs()
+        fraction = jobs[0].fraction if jobs and not self.preparing else None
+        preparing = "Getting ready (compiling, on the first launch only)"
+        self.task.setText(f"{jobs[0].title[:60] if jobs and not self.preparing else preparing}…")
+        self._bar.setMaximum(0 if fraction is None else 100)
+        self._bar.setValue(round(100 * (fraction or 0)))
+        self.cancel.setVisible(bool(jobs))
+        self._busy.show()
+
+
+def _readout(canvas: Canvas, pixel: QPoint | None) -> str:
+    if pixel is None or not canvas.rendering or not canvas.picture:
+        return ""
+    image, shown, value = (
+        canvas.picture.image,
+        canvas.rendering.picture,
+        canvas.label_at(pixel) or 0,
+    )
+    rgb = image.pixels[pixel.y(), pixel.x()]
+    color = hex_color(rgb) if image.white == 255 else ", ".join(map(str, rgb))
+    if value == EXCLUDED:
+        meaning = "excluded"
+    elif shown.options.view == "silhouette":
+        meaning = f"silhouette {BIN_VALUES[value]:.2f}"
+    elif shown.options.view == "wrong":
+        meaning = "wrong" if value else "right"
+    else:
+        meaning = shown.classes[value].title[:40] if value < len(shown.classes) else ""
+    return " · ".join(filter(None, [f"x {pixel.x()}, y {pixel.y()}", color, meaning])) + " "

@@ -1,0 +1,62 @@
+"""The playback controls."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
+
+from gui.state.playback import SPEEDS, Playback
+from gui.widgets.basic import action, having, label, row, tool_button
+from gui.widgets.icons import icon
+
+_FINE = 20  # Slider steps per iteration, so that scrubbing glides too.
+
+
+def playback_actions(parent: QWidget, playback: Callable[[], Playback]) -> dict[str, QAction]:
+    """By icon. They drive whichever playback is in front."""
+    return {
+        "first": action(parent, "Go to the &Start", lambda: playback().seek(0), "Home"),
+        "back": action(parent, "Step &Back", lambda: playback().step(-1), ","),
+        "play": action(parent, "&Play or Pause", lambda: playback().toggle(), "Space"),
+        "forward": action(parent, "Step &Forward", lambda: playback().step(1), "."),
+        "last": action(parent, "Go to the &End", lambda: playback().seek(playback().length), "End"),
+    }
+
+
+class Transport(QWidget):
+    def __init__(self, playback: Playback, actions: dict[str, QAction]) -> None:
+        super().__init__()
+        self._playback = playback
+        self.buttons = {name: tool_button(one, icon(name)) for name, one in actions.items()}
+        self.slider = having(
+            QSlider(Qt.Orientation.Horizontal), singleStep=_FINE, pageStep=5 * _FINE
+        )
+        self.slider.setToolTip("Drag through the iterations")
+        self.slider.valueChanged.connect(lambda value: playback.seek(value / _FINE))
+        self.slider.sliderReleased.connect(lambda: playback.seek(round(playback.time)))
+        self.counter = label()
+        self.counter.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Iteration 000 of 000"))
+        self.speed = having(QComboBox(), toolTip="Playback speed")
+        self.speed.addItems([f"{speed:g}×" for speed in SPEEDS])
+        self.speed.setCurrentIndex(SPEEDS.index(playback.speed))
+        self.speed.currentIndexChanged.connect(lambda i: setattr(playback, "speed", SPEEDS[i]))
+        layout = row(*self.buttons.values(), self.slider, self.counter, self.speed, spacing=4)
+        layout.setStretchFactor(self.slider, 1)
+        self.setLayout(layout)
+        playback.moved.connect(self._show_time)
+        playback.stateChanged.connect(self._show_state)
+        self._show_state()
+
+    def _show_time(self) -> None:
+        playback = self._playback
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(playback.length * _FINE)
+            self.slider.setValue(round(playback.time * _FINE))
+        self.counter.setText(f"Iteration {int(playback.time)} of {playback.length}")
+
+    def _show_state(self) -> None:
+        self.setEnabled(self._playback.length > 0)
+        self.buttons["play"].setIcon(icon("pause" if self._playback.playing else "play"))
+        self._show_time()

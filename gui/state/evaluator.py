@@ -1,0 +1,146 @@
+"""Judging each result in the background: silhouette, scores and agreement under noise."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from core.base.arrays import EXCLUDED, UNCLASSIFIED, Bytes
+from core.clustering.segmentation import segment_image
+from core.evaluation.experiments import agreement
+from core.evaluation.scores import Scores, score, wrong_pixels
+from core.evaluation.silhouette import Silhouette
+from gui.state.display import Display
+from gui.state.document import Document, Result
+from gui.state.jobs import Job
+
+_JOBS = ("scores", "agreement", "silhouette", "map")
+_HEAD_START = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """What is known so far about the current result."""
+
+    scores: tuple[Scores, ...] = ()
+    """One for each truth."""
+    agreement: float | None = None
+    silhouette: Silhouette | None = None
+    silhouette_known: bool = False
+    map_key: tuple[object, ...] = ()
+    map: Bytes | None = None
+    """The full-size values that a view other than the classes' draws."""
+
+
+class Evaluator(QObject):
+    changed = Signal()
+
+    def __init__(self, document: Document, display: Display) -> None:
+        super().__init__(document)
+        self.evaluation = Evaluation()
+        self.distance = "euclidean"
+        self.truth_index = 0
+        self._document, self._display = document, display
+        self._evaluated: Result | None = None
+        self._delay = 0.0
+        self._asked: tuple[object, ...] = ()
+        document.resultChanged.connect(self._evaluate)
+        display.optionsChanged.connect(self._make_map)
+
+    def map_of(self, result: Result | None) -> Bytes | None:
+        """For the current view, once it is ready."""
+        ready = result is self._evaluated and self.evaluation.map_key == self._map_key
+        return self.evaluation.map if ready else None
+
+    def choose(self, distance: str | None = None, truth_index: int | None = None) -> None:
+        self.distance = distance or self.distance
+        self.truth_index = self.truth_index if truth_index is None else truth_index
+        self._learn()
+
+    @property
+    def _map_key(self) -> tuple[object, ...]:
+        view = self._display.options.view
+        return view, self.distance if view == "silhouette" else self.truth_index
+
+    def _evaluate(self) -> None:
+        result, before = self._document.result, self._evaluated
+        if result is before or result is None:
+            return
+        self._evaluated, self._asked, old = result, (), self.evaluation
+        self.evaluation, self._delay = Evaluation(), _HEAD_START
+        self.truth_index = self.truth_index if self.truth_index < len(result.truths) else 0
+        for key in _JOBS:
+            self._document.workers.background.drop(key)
+        if result.animation:
+            found, class_map = result.analysis.result()
+            k = len(class_map.classes)
+            if result.truths:
+                self._ask(
+                    "scores", lambda: tuple(score(class_map.labels, k, t) for t in result.truths)
+                )
+            if found.settings.noise:
+                self._ask("agreement", lambda: _agreement(result))
+            if before and old.silhouette_known and _same_partition(before, result):
+                self.evaluation = Evaluation(silhouette=old.silhouette, silhouette_known=True)
+            else:
+                self._ask("silhouette", lambda: _silhouette(result), silhouette_known=True)
+        self._learn()
+
+    def _ask(self, key: str, work: Callable[[], Any], **also: Any) -> None:
+        job = Job(key, "", work, lambda value: self._learn(**{key: value}, **also))
+        # The first waits until the result is on screen, since it would take every core.
+        job.delay, self._delay = self._delay, 0.0
+        self._document.workers.background.submit(job)
+
+    def _learn(self, **facts: Any) -> None:
+        self.evaluation = replace(self.evaluation, **facts)
+        self._make_map()
+        self.changed.emit()
+
+    def _make_map(self) -> None:
+        result, evaluation, key = self._evaluated, self.evaluation, self._map_key
+        if result is None or key == self._asked:
+            return
+        view, index, distance = key[0], self.truth_index, self.distance
+        if view == "silhouette" and (silhouette := evaluation.silhouette):
+            colors = result.analysis.loaded.sampled.colors
+            self._ask("map", lambda: colors.paint(silhouette.sample_bins(distance)), map_key=key)
+        elif view == "truth" and result.truths:
+            self._ask("map", lambda: _truth_map(result, index), map_key=key)
+        elif view == "wrong" and evaluation.scores:
+            inputs = (
+                result.analysis.result()[1].labels,
+                result.truths[index],
+                evaluation.scores[index],
+            )
+            self._ask("map", lambda: wrong_pixels(*inputs), map_key=key)
+        else:
+            return
+        self._asked = key
+
+
+def _same_partition(before: Result, after: Result) -> bool:
+    if before.animation is not after.animation:
+        return False
+    old, new = ([c.clusters for c in one.analysis.result()[1].classes] for one in (before, after))
+    return old == new
+
+
+def _silhouette(result: Result) -> Silhouette | None:
+    if silhouette := Silhouette.of(*result.analysis.result()):
+        _ = silhouette.euclidean, silhouette.squared
+    return silhouette
+
+
+def _agreement(result: Result) -> float:
+    found, _ = result.analysis.result()
+    clean = segment_image(result.analysis.loaded.prepared.original, found.settings)
+    return agreement(found.labels, clean.labels, found.run.k)
+
+
+def _truth_map(result: Result, index: int) -> Bytes:
+    truth = result.truths[index]
+    labels = (truth.labels % UNCLASSIFIED).astype(np.uint8, copy=False)
+    return labels if truth.included is None else labels | ~truth.included * np.uint8(EXCLUDED)

@@ -1,0 +1,1 @@
+"""The theme, and ordinary widgets that know nothing of the document."""
