@@ -4,13 +4,13 @@ Frozen, numba's own locators key the cache on the working directory and stamp it
 executable, so that it would compile once per folder, and the Windows twins would evict each other.
 """
 
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
+from numba import config
 from numba.core.caching import _CacheLocator
 
 _BUNDLE = Path(__file__).parent
@@ -20,7 +20,7 @@ class FrozenLocator(_CacheLocator):  # type: ignore[misc]
     def __init__(self, function: Callable[..., object], source: str) -> None:
         self._py_file = source  # numba names it in its warnings.
         self._function = function
-        self._root = os.environ["NUMBA_CACHE_DIR"]
+        self._root = config.CACHE_DIR
         try:
             self.ensure_cache_path()
         except OSError:

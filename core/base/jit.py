@@ -1,6 +1,5 @@
 """The `kernel` decorator: numba, imported only when a kernel is first called."""
 
-import os
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -11,15 +10,10 @@ from core import __version__
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# The installed program may be read-only, and may be started from any folder.
-os.environ.setdefault(
-    "NUMBA_CACHE_DIR", str(user_cache_path("chromaseg", False, __version__) / "kernels")
-)
-
 
 class _Kernel:
     def __init__(
-        self, function: Callable[..., Any], fastmath: bool = False, inline: bool = False
+        self, function: Callable[..., Any], fastmath: bool | set[str] = False, inline: bool = False
     ) -> None:
         self._function = function
         self._fastmath = fastmath
@@ -29,6 +23,9 @@ class _Kernel:
     def dispatcher(self) -> Any:
         import numba
 
+        # The installed program may be read-only, and may be started from any folder.
+        users_cache = user_cache_path("chromaseg", False, __version__) / "kernels"
+        numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(users_cache)
         # Without the runtime, slices are not reference counted, which two threads would fight over.
         options = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
         options["forceinline"] = self._inline
@@ -54,6 +51,14 @@ def kernel(function: F) -> F:
 def summing_kernel(function: F) -> F:
     """A `kernel` whose arithmetic may be reordered, which lets sums use vector instructions."""
     return cast(F, _Kernel(function, fastmath=True))
+
+
+def fused_kernel(function: F) -> F:
+    """A `kernel` that may fuse a multiplication with an addition, but keeps their order.
+
+    An element then gets the same result in a vector as in the remainder of a loop.
+    """
+    return cast(F, _Kernel(function, fastmath={"contract"}))
 
 
 def inlined(function: F) -> F:

@@ -56,7 +56,7 @@ def iterate(samples: Samples, start: Floats, rules: Rules) -> Iterator[Frame]:
         squared, pixels = kernels.advance(prototypes, sums, step, rules.locked, moved)
         return moved, sums[:, -2], squared / pixels
 
-    perfect = (1e-6 * max(samples.sigma, 0.001)) ** 2
+    perfect = (1e-6 * (samples.sigma or 0.001)) ** 2
     prototypes, settled = np.array(start, np.float64, order="C"), False
     for iteration in range(rules.max_iter + 1):
         moved, counts, error = update(prototypes)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from core.base.arrays import Array, Bytes, Floats, Mask, aligned_rows
-from core.base.jit import kernel, summing_kernel
+from core.base.jit import fused_kernel, kernel, summing_kernel
 from core.base.parallel import map_chunks
 
 KMEANS, WEIGHTED, INVERSE = range(3)
@@ -76,26 +76,41 @@ def _run_assign(
     )
 
 
-@summing_kernel
+@fused_kernel
+def _add_two_features(
+    features: Array, begin: int, size: int, prototype: Floats, first: int, end: int, partial: Array
+) -> None:
+    """Add the squared differences of feature `first`, and of the next if it is below `end`."""
+    second = min(first + 1, end - 1)
+    x, y = features[first, begin:], features[second, begin:]
+    mx, my, y_weight = f32(prototype[first]), f32(prototype[second]), f32(second - first)
+    if first:
+        for i in range(size):
+            dx, dy = x[i] - mx, (y[i] - my) * y_weight
+            partial[i] = partial[i] + dx * dx + dy * dy
+    else:
+        for i in range(size):
+            dx, dy = x[i] - mx, (y[i] - my) * y_weight
+            partial[i] = f32(0) + dx * dx + dy * dy
+
+
+@fused_kernel
 def _measure(
     features: Array, begin: int, size: int, prototype: Floats, k: int, row: int, scratch: Array
 ) -> None:
     """Squared distances to prototype `k` into a scratch row, keeping the nearest so far."""
     out, nearest, label = scratch[row], scratch[_NEAREST], scratch[_LABEL]
-    # The last three features share the loop that compares; with two, one gets no weight.
-    spare = len(prototype) - 3
-    before = scratch[_PARTIAL if spare > 0 else _ZERO]
-    if spare > 0:
-        x, y = features[0, begin:], features[spare - 1, begin:]
-        mx, my, y_weight = f32(prototype[0]), f32(prototype[spare - 1]), f32(spare - 1)
-        for i in range(size):
-            dx, dy = x[i] - mx, (y[i] - my) * y_weight
-            before[i] = dx * dx + dy * dy
-    x, y, z = features[spare, begin:], features[-2, begin:], features[-1, begin:]
-    mx, my, mz = f32(prototype[spare]), f32(prototype[-2]), f32(prototype[-1])
-    x_weight = f32(spare >= 0)
+    # The last three features share the loop that compares. With fewer, the rest get no weight.
+    leading = len(prototype) - 3
+    for first in range(0, leading, 2):
+        _add_two_features(features, begin, size, prototype, first, leading, scratch[_PARTIAL])
+    before = scratch[_PARTIAL if leading > 0 else _ZERO]
+    ix, iy, iz = max(leading, 0), max(leading + 1, 0), leading + 2
+    x, y, z = features[ix, begin:], features[iy, begin:], features[iz, begin:]
+    mx, my, mz = f32(prototype[ix]), f32(prototype[iy]), f32(prototype[iz])
+    x_weight, y_weight = f32(leading >= 0), f32(leading >= -1)
     for i in range(size):
-        dx, dy, dz = (x[i] - mx) * x_weight, y[i] - my, z[i] - mz
+        dx, dy, dz = (x[i] - mx) * x_weight, (y[i] - my) * y_weight, z[i] - mz
         squared = before[i] + dx * dx + dy * dy + dz * dz
         best, best_label = nearest[i], label[i]
         out[i] = squared

@@ -9,8 +9,7 @@ import numpy as np
 from core.base.arrays import Floats
 from core.clustering.iteration import Frame, Rules, iterate
 from core.clustering.kernels import nearest_squared
-from core.clustering.samples import Samples
-from core.clustering.starts import draw
+from core.clustering.samples import Samples, draw
 
 _SEARCH_ITERATIONS = 60
 _SEARCH_TOL = 0.004

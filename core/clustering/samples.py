@@ -9,12 +9,13 @@ import numpy as np
 from core.base.arrays import Array, Floats, aligned_rows
 from core.base.lazy import lazy
 from core.clustering.cells import cell_means
-from core.clustering.kernels import sweep
+from core.clustering.kernels import nearest_squared, sweep
 
 SUMMARY_SIZE = 4000
 _FEWEST_CELLS = 1000
 _MOST_HALVINGS = 12
 _MOST_PIXELS = 2**31
+_MOST_GRID_AXES = 5  # With more, a grid gives either a cell per sample or one cell for all.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +62,24 @@ class Samples:
 
     @lazy
     def summary(self) -> "Samples":
-        """At most SUMMARY_SIZE means of grid cells. A rare color keeps a cell of its own."""
+        """At most SUMMARY_SIZE samples that stand for all, among which rare ones survive."""
         if len(self) <= SUMMARY_SIZE:
             return self
-        cell = max(self.sigma, 1e-6) / (10 if len(self.features) <= 3 else 4)
+        return self._gridded() if len(self.features) <= _MOST_GRID_AXES else self._drawn()
+
+    def _drawn(self) -> "Samples":
+        """Half drawn evenly and half by squared distance from the mean, and weighted to match."""
+        spread = nearest_squared(self.features, self.mean[None])
+        odds = 1 + spread / np.float32(self.sigma**2 or 1)
+        drawn = draw(odds * self.weights, SUMMARY_SIZE, np.random.default_rng(0))
+        chosen, times = np.unique(drawn, return_counts=True)
+        shares = times / odds[chosen]
+        counts = np.maximum(np.rint(shares * (self.pixels / shares.sum())), 1)
+        return Samples(np.ascontiguousarray(self.features[:, chosen]), counts.astype(np.uint32))
+
+    def _gridded(self) -> "Samples":
+        """The means of grid cells, whose size follows the spread."""
+        cell = (self.sigma or 1e-6) / (10 if len(self.features) <= 3 else 4)
         cells = Samples(*cell_means(self.features, self.counts, self.mean, cell))
         for _ in range(_MOST_HALVINGS):
             if len(cells) >= _FEWEST_CELLS or cells.sigma >= self.sigma * (1 - 1e-6):
@@ -85,3 +100,9 @@ def pool(parts: Sequence[Samples]) -> Samples:
     shrink = max(sum(part.pixels for part in parts) / _MOST_PIXELS, 1)
     counts = np.ceil(np.concatenate([part.weights for part in parts]) / shrink)
     return Samples(features, counts.astype(np.uint32))
+
+
+def draw(weights: Array, size: int, rng: np.random.Generator) -> Array:
+    """Indices drawn in proportion to `weights`, which are not all zero."""
+    cumulative = np.cumsum(weights, dtype=np.float64)
+    return np.asarray(cumulative.searchsorted(rng.random(size) * cumulative[-1], side="right"))

@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 
-from core.base.arrays import Array, Floats
+from core.base.arrays import Floats
 from core.clustering.kernels import nearest_squared
 from core.clustering.sampled_image import SampledImage
-from core.clustering.samples import Samples
+from core.clustering.samples import Samples, draw
 from core.clustering.settings import Placement, Settings
 from core.features.space import pixel_placement
 from core.images.image import Image
@@ -35,12 +35,6 @@ def make_start(sampled: SampledImage, settings: Settings) -> Floats:
     else:
         rest = sampled.space.prototypes(_on_the_image(sampled.image, settings.start, needed))
     return np.vstack([placed, rest])
-
-
-def draw(weights: Array, size: int, rng: np.random.Generator) -> Array:
-    """Indices drawn in proportion to `weights`, which are not all zero."""
-    cumulative = np.cumsum(weights, dtype=np.float64)
-    return np.asarray(cumulative.searchsorted(rng.random(size) * cumulative[-1], side="right"))
 
 
 def _kmeans_plus_plus(samples: Samples, chosen: Floats, k: int, rng: np.random.Generator) -> Floats:

@@ -8,9 +8,8 @@ from core.base.arrays import Array, Bytes, Floats, read_only
 from core.base.label_maps import relabel
 from core.base.lazy import lazy
 from core.base.parallel import map_chunks
-from core.clustering.samples import Samples
+from core.clustering.samples import Samples, draw
 from core.clustering.segmentation import Segmentation
-from core.clustering.starts import draw
 from core.evaluation import silhouette_kernels as kernels
 from core.features.pixel_values import ONCE_EACH
 from core.models.classes import class_of_cluster
@@ -20,8 +19,8 @@ DISTANCES = {"euclidean": "Euclidean", "squared": "Squared Euclidean"}
 BANDS = ((0.70, "excellent"), (0.50, "reasonable"), (0.25, "weak"), (-np.inf, "bad"))
 BIN_VALUES = np.arange(2 * kernels.STEPS + 1) / kernels.STEPS - 1
 
-# The exact value takes time quadratic in the samples. A large image's thousands of pixels per
-# color make its estimate no worse, and its user is waiting for other things already.
+# The exact value takes time quadratic in the samples. A large image gets a lower limit, since
+# the rest of its work takes longer.
 _MOST_EXACT, _MOST_EXACT_IF_LARGE, _LARGE_PIXELS = 200_000, 70_000, 5_000_000
 _REPEATS, _STUDENT_95 = 10, 2.262
 _DRAWS, _FEWEST_DRAWS = 10_000, 200
@@ -72,8 +71,8 @@ class Silhouette:
 
     @lazy
     def euclidean(self) -> Values:
-        large = self._samples.pixels > _LARGE_PIXELS
-        if len(self._samples) > (_MOST_EXACT_IF_LARGE if large else _MOST_EXACT):
+        most = _MOST_EXACT_IF_LARGE if self._samples.pixels > _LARGE_PIXELS else _MOST_EXACT
+        if len(self._samples) > most * min(5 / len(self._samples.features), 1) ** 0.5:
             return self._estimate()
         return self._score_all(self._others(self._drawn(len(self._samples), 1)[0]))
 
@@ -118,7 +117,7 @@ class Silhouette:
     def _others(self, drawn: list[tuple[Array, Floats]]) -> tuple[Array, Array]:
         members, weights = (np.concatenate(column) for column in zip(*drawn, strict=True))
         features = self._samples.features
-        others = np.zeros((4 if len(features) <= 3 else 6, len(members)), np.float32)
+        others = np.zeros((1 + kernels.padded_dimensions(len(features)), len(members)), np.float32)
         others[0], others[1 : 1 + len(features)] = weights, features[:, members]
         return others, np.cumsum([0, *(len(one) for one, _ in drawn)])
 
@@ -129,12 +128,12 @@ class Silhouette:
 
         def work(start: int, stop: int) -> tuple[Floats, Floats]:
             tallies = np.zeros((k, len(BIN_VALUES))), np.zeros(k)
-            scratch = np.zeros(5, np.float32), np.empty(k)
+            scratch = np.zeros(len(others[0]) + kernels.BLOCK, np.float32), np.empty(k)
             inputs = samples.features, samples.counts, labels[start:stop], start, self._moments
             kernels.score(*inputs, *others, *scratch, bins[start:stop], *tallies)
             return tallies
 
-        step = max((1 << 25) // (others[0].shape[1] + 16 * k), 64)  # A few milliseconds each.
+        step = max((1 << 27) // (others[0].size + 64 * k), 16)  # A few milliseconds each.
         histograms, sums = zip(*map_chunks(work, len(samples), step), strict=True)
         return bins, sum(histograms[1:], histograms[0]), sum(sums[1:], sums[0])
 

@@ -10,6 +10,12 @@ from core.base.jit import kernel, summing_kernel
 
 STEPS = 100
 """Values are binned to 1 / STEPS, so bin b stands for b / STEPS − 1."""
+BLOCK = 512
+
+
+def padded_dimensions(dimensions: int) -> int:
+    """Three and five features have loops of their own, which fewer share by adding zeros."""
+    return 3 if dimensions <= 3 else max(dimensions, 5)
 
 
 @kernel
@@ -29,8 +35,30 @@ def add_moments(
 
 
 @summing_kernel
+def _summed_over_many_features(point: Array, others: Array, begin: int, end: int) -> float:
+    """`point` has BLOCK spare values after its features, for the squared distances."""
+    dimensions = len(others) - 1
+    squared, total = point[dimensions:], 0.0
+    for first in range(begin, end, BLOCK):
+        weight = others[0, first : min(first + BLOCK, end)]
+        for i in range(len(weight)):
+            squared[i] = 0
+        for axis in range(dimensions):
+            values, own = others[1 + axis, first:], point[axis]
+            for i in range(len(weight)):
+                squared[i] += (values[i] - own) * (values[i] - own)
+        block_total = f32(0)
+        for i in range(len(weight)):
+            block_total += weight[i] * f32(math.sqrt(squared[i]))
+        total += float(block_total)
+    return total
+
+
+@summing_kernel
 def _summed_distance(point: Array, others: Array, begin: int, end: int) -> float:
-    """`others` has rows of weights, then three or five features."""
+    """`others` has a row of weights, then `padded_dimensions` rows of features."""
+    if len(others) > 6:
+        return _summed_over_many_features(point, others, begin, end)
     weight = others[0, begin:end]
     x, y, z = others[1, begin:], others[2, begin:], others[3, begin:]
     px, py, pz, pu, pv = point[0], point[1], point[2], point[3], point[4]

@@ -4,9 +4,10 @@ from typing import Protocol
 
 import numpy as np
 
+from core.base import parallel
 from core.base.arrays import EXCLUDED, Array, Bytes, Floats, Mask, read_only
 from core.base.jit import kernel
-from core.base.parallel import THREADS, checkpoint, map_chunks
+from core.base.parallel import checkpoint, map_chunks
 from core.images.image import Image
 
 ONCE_EACH = np.empty(0, np.uint32)
@@ -67,7 +68,7 @@ class DistinctColors:
         )
         total = image.height * image.width
         # These sums are exact, so the shares may follow the threads; each share costs a table.
-        share = max(-(-total // min(THREADS, 4)), 1 << 18)
+        share = max(-(-total // min(parallel.THREADS, 4)), 1 << 18)
         self._marks, *other_marks = map_chunks(self._mark, total, share)
         for marks in other_marks:
             self._marks |= marks

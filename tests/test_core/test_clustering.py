@@ -97,12 +97,15 @@ def test_distinct_colors_with_counts_agree_with_every_pixel(algorithm):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_one_thread_agrees_with_two_to_the_bit(algorithm, monkeypatch):
-    image = Image(np.random.default_rng(0).integers(0, 256, (600, 700, 3), np.uint8))
-    results = []
-    for threads in (1, 2):
+def test_the_number_of_threads_changes_no_bit(algorithm, monkeypatch):
+    image = Image(np.random.default_rng(0).integers(0, 256, (900, 900, 3), np.uint8))
+    mark, shares, results = DistinctColors._mark, [], []
+    monkeypatch.setattr(DistinctColors, "_mark", lambda *span: shares.append(span) or mark(*span))
+    for threads in (1, 3):
         monkeypatch.setattr(parallel, "THREADS", threads)
+        shares.clear()
         results.append(segment_image(image, Settings(5, algorithm, max_iter=6)))
+        assert len(shares) == threads, "the count of the colors is split among the threads"
     assert np.array_equal(results[0].run.last.prototypes, results[1].run.last.prototypes)
     assert np.array_equal(results[0].labels, results[1].labels)
 

@@ -1,4 +1,8 @@
+import os
+import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -44,3 +48,18 @@ def test_a_lazy_value_that_is_paused_does_not_block_another():
     released.set()
     thread.join()
     assert paused.value is True
+
+
+def test_importing_and_using_core_changes_no_environment_variable():
+    script = """
+import importlib, os, pkgutil
+before = dict(os.environ)
+import core, numpy
+for module in pkgutil.walk_packages(core.__path__, "core."):
+    importlib.import_module(module.name)
+core.base.label_maps.count_labels(numpy.zeros(3, numpy.uint8))
+assert dict(os.environ) == before, set(os.environ.items()) ^ set(before.items())
+"""
+    environment = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", script], cwd=root, env=environment, check=True)
