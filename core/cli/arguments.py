@@ -8,16 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from core import __version__
+from core.base.checks import require_choice, require_range
 from core.cli import experiments, measuring, segmenting
-from core.clustering.settings import (
-    ALGORITHMS,
-    MAX_K,
-    STARTS,
-    Placement,
-    Settings,
-    require_choice,
-    require_range,
-)
+from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Placement, Settings
 from core.errors import UserError
 from core.export.exporter import KINDS
 from core.features.color_spaces import SPACES

@@ -13,7 +13,8 @@ from core.cli.scoring import SCORES, ScoreSheet, scores_text
 from core.clustering.kernels import nearest_labels
 from core.errors import UserError
 from core.export.report import run_report
-from core.features.color_spaces import from_rgb, hex_color
+from core.features.color_spaces import from_rgb
+from core.images.srgb import hex_color
 from core.models.classes import Grouping, MappedClass, renamed
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.class_map import class_sums

@@ -1,8 +1,8 @@
 """Everything that decides how an image is clustered."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
+from core.base.checks import require_choice, require_range
 from core.errors import UserError
 from core.features.color_spaces import SPACES
 from core.features.denoise import FILTERS
@@ -28,16 +28,6 @@ STARTS = {
     "center": "Center",
     "far": "Far from every color",
 }
-
-
-def require_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise UserError(f"{name} must be from {low:,} to {high:,}, not {value:,}.")
-
-
-def require_choice(name: str, value: str, choices: Any) -> None:
-    if value not in choices:
-        raise UserError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
 
 
 @dataclass(frozen=True)

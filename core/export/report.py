@@ -11,7 +11,7 @@ from core.base.arrays import Array
 from core.clustering.segmentation import Segmentation
 from core.evaluation.scores import Scores, mean_and_range
 from core.evaluation.silhouette import Silhouette, band
-from core.features.color_spaces import hex_color
+from core.images.srgb import hex_color
 from core.images.truth import Truth
 from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap

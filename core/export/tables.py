@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from core.features.color_spaces import hex_color
+from core.images.srgb import hex_color
 from core.pipeline.class_map import ClassMap, Measure
 
 Row = Sequence[object]

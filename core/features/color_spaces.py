@@ -10,6 +10,7 @@ from numpy import float32 as f32
 from core.base.arrays import Array, Floats, aligned_rows, read_only
 from core.base.jit import inlined, kernel
 from core.base.parallel import map_chunks
+from core.images.srgb import linear_light
 
 _RGB, _LAB, _LUV, _HSV = range(4)
 _BLOCK = 1024
@@ -72,15 +73,6 @@ def to_rgb(colors: Floats, space: str, lightness: float = 65.0) -> Floats:
         lab[:, 2] = np.minimum(lab[:, 2], (lab[:, 0] + 16) / 0.58 - 27.6)  # Beyond it, Z < 0.
         rgb = color.lab2rgb(lab)
     return np.clip(np.nan_to_num(np.asarray(rgb, np.float64)) * 255, 0, 255)
-
-
-def linear_light(level: Array) -> Array:
-    """The sRGB tone curve, undone. Levels run from 0 to 1."""
-    return np.where(level > 0.04045, ((level + 0.055) / 1.055) ** 2.4, level / 12.92)
-
-
-def hex_color(rgb: Array | tuple[float, ...]) -> str:
-    return "#" + "".join(f"{round(float(channel)):02x}" for channel in rgb)
 
 
 @cache

@@ -3,25 +3,23 @@
 import errno
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from core.base.arrays import Array, Bytes
 from core.errors import UserError
-from core.images.formats.depth import display_gain, finite_pixels, full_range
+from core.images.formats.depth import full_range, has_open_range, unscaled_range
 from core.images.formats.orientation import upright
 from core.images.formats.stored import Stored, Unreadable, check_plane
 from core.images.image import Image
+from core.images.read_options import ReadOptions
 
 IMAGE_SUFFIXES = (
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     *(".tif", ".tiff", ".btf", ".tf8", ".svs"),
     *(".bmp", ".gif", ".webp", ".heic", ".heif", ".hif", ".avif"),
 )
-BRIGHTENED = "This dim image is brightened on screen only."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,62 +36,58 @@ class RawImage:
     """A PNG's text chunks."""
     lossy: bool
     """Whether compression may have changed the values."""
+    planes: tuple[str, ...] = ()
+    """Names of all the file's pages, frames or channels."""
 
 
-def read_image(path: Path, plane: int = 0) -> Image:
-    """One page, frame or channel of the file, upright and in sRGB. Raises UserError."""
-    from core.images.formats.color import to_srgb
+def read_image(path: Path, plane: int | None = None) -> Image:
+    """One page, frame or channel of the file, upright. Raises UserError."""
+    return read_image_as(path, ReadOptions(plane))
 
-    stored = _decode(path, plane)
-    included = finite_pixels(stored.samples)
-    notes = [] if included is None else ["Pixels that are infinite or not a number are left out."]
-    stored = full_range(stored)
-    colors = to_srgb(stored)
 
-    alpha = None if stored.alpha is None else stored.alpha[..., 0]
-    if alpha is not None:
-        clearest = alpha.min()
-        if clearest == 0:
-            included = alpha > 0 if included is None else included & (alpha > 0)
-        elif clearest == np.iinfo(alpha.dtype).max:
-            alpha = None
+def read_image_as(path: Path, options: ReadOptions) -> Image:
+    from core.images.formats.to_image import to_image
 
-    gain = display_gain(colors.pixels, included)
-    if gain > 1:
-        notes.append(BRIGHTENED)
-    planes = stored.planes if len(stored.planes) > 1 else ()
-    if planes:
-        notes.append(
-            f"This file has {len(planes)} pages, frames or channels to choose from. "
-            f"This one is “{planes[plane]}”."
-        )
-    return Image(
-        colors.pixels,
-        included=included,
-        alpha=alpha,
-        own_pixels=colors.own_pixels,
-        profile=colors.profile,
-        display_gain=gain,
+    stored = _decode(path, options)
+    try:
+        image = to_image(stored, options)
+    except Unreadable as error:
+        raise UserError(f"{path.name}: {error}") from error
+    planes, pages = (names if len(names) > 1 else () for names in (stored.planes, stored.pages))
+    return replace(
+        image,
         pixel_size_um=stored.pixel_size_um,
+        downsample=stored.downsample,
         path=path,
         planes=planes,
-        plane=plane,
-        notes=(*stored.notes, *colors.notes, *notes),
+        plane=stored.plane or 0,
+        pages=pages,
+        channel_names=stored.channel_names or tuple(channel.name for channel in image.channels),
+        notes=(*image.notes, *_choice_notes(stored)),
     )
 
 
-def read_raw(path: Path) -> RawImage:
-    """The file's first plane, without color conversion or rescaling. Raises UserError."""
-    stored = _decode(path, 0)
+def _choice_notes(stored: Stored) -> list[str]:
+    count = len(stored.pages)
+    if stored.page is None:
+        return [f"The {count} pages of this file are read as channels."]
+    chosen = stored.pages[stored.page] if count > 1 else ""
+    return [f"This file has {count} pages or frames. This one is “{chosen}”."] * (count > 1)
+
+
+def read_raw(path: Path, plane: int = 0) -> RawImage:
+    """One plane of the file, without color conversion or rescaling. Raises UserError."""
+    stored = _decode(path, ReadOptions(plane))
     values = stored.samples
     if values.shape[2] == 1:
         values = values[..., 0]
     elif values.shape[2] != 3:  # Inks or channels, which can only be given as their mixture.
         from core.images.formats.color import plain_rgb
 
-        values = plain_rgb(full_range(stored))
+        value_range = unscaled_range(stored, None) if has_open_range(stored) else None
+        values = plain_rgb(full_range(stored, value_range))
     alpha = None if stored.alpha is None else stored.alpha[..., 0]
-    return RawImage(values, stored.palette, alpha, stored.text, stored.lossy)
+    return RawImage(values, stored.palette, alpha, stored.text, stored.lossy, stored.planes)
 
 
 def find_images(paths: Iterable[Path]) -> list[Path]:
@@ -121,15 +115,12 @@ def _natural_order(path: Path) -> tuple[list[int | str], str]:
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def _decode(path: Path, plane: int) -> Stored:
+def _decode(path: Path, options: ReadOptions) -> Stored:
     try:
         if path.is_dir():
             raise Unreadable("this is a folder, not an image.")
         with path.open("rb") as file:
-            read = _reader(file.read(64))
-            file.seek(0)
-            stored = read(file, plane)
-        check_plane(plane, len(stored.planes) or 1)
+            stored = _read(file, options)
         if not stored.samples.size:
             raise Unreadable("the image has no pixels.")
     except (MemoryError, ImportError):
@@ -150,7 +141,20 @@ def _cause(error: Exception) -> str:
     return "the file is damaged or cut short, or is of a kind that is not supported."
 
 
-def _reader(start: bytes) -> Callable[[BinaryIO, int], Stored]:
+def _read(file: BinaryIO, options: ReadOptions) -> Stored:
+    start = file.read(64)
+    file.seek(0)
+    if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        from core.images.formats import tiff
+
+        return tiff.read(file, options)
+    frame = (options.plane or 0) if options.page is None else options.page
+    stored = _frame_reader(start)(file, frame)
+    check_plane(frame, len(stored.planes) or 1)
+    return replace(stored, plane=frame, pages=stored.planes, page=frame)
+
+
+def _frame_reader(start: bytes) -> Callable[[BinaryIO, int], Stored]:
     """Chosen by the file's first bytes, and imported only now, for a quick start."""
     if not start:
         raise Unreadable("the file is empty.")
@@ -162,10 +166,6 @@ def _reader(start: bytes) -> Callable[[BinaryIO, int], Stored]:
         from core.images.formats import png
 
         return png.read
-    if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
-        from core.images.formats import tiff
-
-        return tiff.read
     if re.match(rb"BM|GIF8|RIFF....WEBP|....ftyp(....)*avi[fs]", start, re.DOTALL):
         from core.images.formats import pillow
 

@@ -11,8 +11,9 @@ from core.base.parallel import map_chunks
 from core.clustering.kernels import nearest_labels
 from core.errors import UserError
 from core.features.color_spaces import convert
+from core.images.formats.to_image import BRIGHTENED
 from core.images.image import Image
-from core.images.reading import BRIGHTENED, read_image
+from core.images.reading import read_image
 from core.models.classes import class_of_cluster
 from core.models.color_table import ColorTable
 from core.models.known_colors import cells

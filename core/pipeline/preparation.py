@@ -24,7 +24,7 @@ class PreparedImage:
         settings = project.settings
         noisy = original = exclude(decoded, regions, project.excluded_colors)
         if settings.noise:
-            noisy = replace(noisy, pixels=add_noise(noisy.pixels, settings.noise, settings.seed))
+            noisy = replace(noisy, values=add_noise(noisy.pixels, settings.noise, settings.seed))
         pixels, note = denoise(noisy.pixels, settings.denoise, noisy.included)
-        filtered = noisy if pixels is noisy.pixels else replace(noisy, pixels=pixels)
+        filtered = noisy if pixels is noisy.pixels else replace(noisy, values=pixels)
         return cls(original, noisy, filtered, note)

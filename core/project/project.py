@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from core.clustering.settings import Settings, require_range
+from core.base.checks import require_range
+from core.clustering.settings import Settings
 from core.models.classes import Grouping
 from core.regions.exclusion import ExcludedColor, Region
 from core.regions.specks import MAX_SPECK

@@ -16,7 +16,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QAction, QPainter, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from core.features.color_spaces import hex_color
+from core.images.srgb import hex_color
 from core.pipeline.class_map import ClassMap, Measure, class_colors, class_sums
 from gui.canvas.markers import draw_marker
 from gui.commands.context import Context

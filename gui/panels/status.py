@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from core.base.arrays import EXCLUDED
 from core.evaluation.silhouette import BIN_VALUES
-from core.features.color_spaces import hex_color
+from core.images.srgb import hex_color
 from gui.canvas.canvas import Canvas
 from gui.commands.context import Context
 from gui.widgets.basic import action_button, having, holding, label, row, set_role

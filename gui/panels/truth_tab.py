@@ -10,7 +10,8 @@ from core.base.arrays import UNCLASSIFIED
 from core.clustering.settings import ALGORITHMS, Settings
 from core.evaluation.scores import CLASS_SCORES, Scores, mean_and_range
 from core.export.tables import Row
-from core.features.color_spaces import SPACES, hex_color
+from core.features.color_spaces import SPACES
+from core.images.srgb import hex_color
 from core.images.truth import Truth
 from gui.commands.context import Context
 from gui.plots.truth_plots import ConfusionPlot, PrecisionRecallPlot

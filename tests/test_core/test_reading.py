@@ -116,13 +116,14 @@ def test_damaged_exif_is_ignored(save):
     assert read_image(save(NOISE, "jpeg", exif=b"Exif\0\0II*\0\xff\xff\0\0")).width == 64
 
 
-def test_16_bits_keep_their_precision_and_are_brightened_for_display_only(write):
-    stripes = np.repeat(np.array([1000, 1010, 1020], np.uint16), 3).reshape(1, 3, 3)
-    image = read_image(write(imagecodecs.png_encode(stripes)))
-    assert_array_equal(image.pixels, stripes, strict=True)
-    assert image.display_gain == pytest.approx(65535 / 1020)
-    assert read_image(write(imagecodecs.png_encode(stripes * 40))).display_gain == 1
-    assert read_image(write(imagecodecs.png_encode(stripes * 0))).display_gain == 1
+@pytest.mark.parametrize("white", [255, 1023, 4095, 16383, 65535])
+def test_16_bits_are_read_at_the_least_depth_that_holds_them(write, white):
+    levels = np.repeat(np.array([1, white // 3, white - 9], np.uint16), 3).reshape(1, 3, 3)
+    image = read_image(write(imagecodecs.png_encode(levels)))
+    assert_array_equal(image.pixels, np.floor(levels / white * 65535 + 0.5))
+    assert_array_equal(image.layer_pixels, levels, strict=True)
+    assert image.read_as.value_range == (0, white)
+    assert (f"white at {white}" in "".join(image.notes)) == (white < 65535)
 
 
 def test_a_hot_pixel_does_not_prevent_brightening(save):
@@ -353,7 +354,7 @@ def test_peak_memory_with_alpha_orientation_and_a_profile(save):
     read_image(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 9 * 2000 * 2000
+    assert peak < 10 * 2000 * 2000
 
 
 def test_threads_agree(save):

@@ -87,11 +87,11 @@ def test_the_channels_of_a_composite():
     channels = tifffile.imread(path)
     image = read_image(path)
     assert len(image.planes) == 5
-    assert image.display_gain > 8
-    # The file colors them red, green, blue and cyan.
-    red, green, blue, cyan = channels / 2
-    assert_allclose(image.pixels, np.dstack([red, green + cyan, blue + cyan]), atol=1)
-    assert np.array_equal(read_image(path, 4).pixels[..., 0], channels[3])
+    assert np.array_equal(image.values, channels.transpose(1, 2, 0))
+    colors = [channel.color for channel in image.channels]
+    assert colors == [(255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 255, 255)]
+    assert (image.channels[0].low, image.channels[0].high) == (472, 2436)
+    assert np.array_equal(read_image(path, 4).values[..., 0], channels[3])
 
 
 @pytest.mark.parametrize(

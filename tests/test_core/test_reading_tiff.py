@@ -53,24 +53,32 @@ def test_12_bits_fill_the_range(save):
     assert read_raw(path).values.tolist() == [[0, 4095]]
 
 
-@pytest.mark.parametrize(
-    ("values", "dtype", "expected", "noted"),
-    [
-        ([0, 0.25, 0.5], "f4", [0, 16384, 32768], False),
-        ([0, 0.25, 1], "f2", [0, 16384, 65535], False),
-        ([10, 20, 40], "f8", [16384, 32768, 65535], True),
-        ([-1, 0, 3], "f4", [0, 16384, 65535], True),
-        ([0, 7, 1000], "i4", [0, 7, 1000], True),
-        ([-32768, 0, 32767], "i2", [0, 32768, 65535], True),
-        ([0, 2**30, 2**32 - 1], "u4", [0, 16384, 65535], True),
-    ],
-)
-def test_other_number_types(save, values, dtype, expected, noted):
+OTHER_NUMBERS = [
+    ([0, 0.25, 0.5], "f4", [0, 16384, 32768]),
+    ([0, 0.25, 1], "f2", [0, 16384, 65535]),
+    ([0, 0.001, 0.004], "f4", [0, 16384, 65535]),
+    ([0, 51, 204], "f4", [0, 13107, 52428]),
+    ([10, 20, 40], "f8", [16384, 32768, 65535]),
+    ([-1, 0, 3], "f4", [0, 16384, 65535]),
+    ([0, 7, 1000], "i4", [0, 448, 64062]),
+    ([-32768, 0, 32767], "i2", [0, 32768, 65535]),
+    ([0, 2**30, 2**32 - 1], "u4", [0, 16384, 65535]),
+]
+
+
+@pytest.mark.parametrize(("values", "dtype", "levels"), OTHER_NUMBERS)
+def test_gray_of_other_number_types_is_one_raw_channel(save, values, dtype, levels):
     data = np.array([values], dtype)
     image = read_image(path := save(data))
-    assert image.pixels[0, :, 0].tolist() == expected
-    assert any(str(data.dtype) in note for note in image.notes) == noted
+    assert_array_equal(image.values[..., 0], data.astype(np.float32), strict=True)
+    assert_allclose(image.pixels[0, :, 0], levels, atol=1)
     assert_array_equal(read_raw(path).values, data, strict=True)
+
+
+@pytest.mark.parametrize(("values", "dtype", "levels"), OTHER_NUMBERS)
+def test_color_of_other_number_types_is_spread_over_its_range(save, values, dtype, levels):
+    image = read_image(save(np.array([[values]], dtype), photometric="rgb"))
+    assert image.pixels[0, 0].tolist() == levels and not image.channels
 
 
 @pytest.mark.filterwarnings("error")
@@ -112,20 +120,24 @@ def test_ycbcr(save):
 @pytest.mark.parametrize(
     "options", [{"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}]
 )
-def test_a_composite_comes_before_the_channels_of_each_slice(save, options):
+def test_all_channels_come_before_the_single_ones_of_each_slice(save, options):
     path = save(STACK, photometric="minisblack", metadata={"axes": "ZCYX"}, **options)
     names = read_image(path).planes
     assert len(names) == 8
     assert names[4:6] == ("Slice 2, All channels", "Slice 2, Channel 1")
-    assert_array_equal(read_image(path, 4).pixels, STACK[1].transpose(1, 2, 0))
-    assert_array_equal(read_image(path, 6).pixels, np.dstack([STACK[1, 1]] * 3))
+    assert_array_equal(read_image(path, 4).values, STACK[1].transpose(1, 2, 0))
+    assert_array_equal(read_image(path, 6).values[..., 0], STACK[1, 1])
 
 
 def test_ome_channels_have_their_names_and_colors(save):
     channels = {"Name": ["DAPI", "GFP"], "Color": [0x0000FFFF, 0x00FF00FF]}
     image = read_image(save(STACK, ome=True, metadata={"axes": "CTYX", "Channel": channels}), 3)
     assert image.planes[:3] == ("Time 1, All channels", "Time 1, DAPI", "Time 1, GFP")
-    assert_array_equal(image.pixels, np.dstack([0 * STACK[0, 1], STACK[1, 1], STACK[0, 1]]))
+    assert_array_equal(image.values, STACK[:, 1].transpose(1, 2, 0))
+    assert [(one.name, one.color) for one in image.channels] == [
+        ("DAPI", (0, 0, 255)),
+        ("GFP", (0, 255, 0)),
+    ]
 
 
 @pytest.mark.parametrize("count", [2, 5, 9])

@@ -6,8 +6,8 @@ from functools import cache
 import imagecodecs
 import numpy as np
 
-from core.features.color_spaces import linear_light
 from core.images.formats.stored import Stored
+from core.images.srgb import linear_light
 
 _BT2020, _DISPLAY_P3 = 9, 12
 _PRIMARIES_XYY = {

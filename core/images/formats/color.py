@@ -1,6 +1,6 @@
 """Full-range samples in any color model as sRGB, through their ICC profile if they have one."""
 
-import colorsys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,11 +8,12 @@ import imagecodecs
 import numpy as np
 
 from core.base.arrays import Array
+from core.images.channels import spread_colors
 from core.images.formats.bands import converted, looked_up, packed
-from core.images.formats.stored import Color, Stored
+from core.images.formats.stored import Stored
+from core.images.srgb import Rgb
 
 _PROFILE_SPACES = {b"RGB ": ("rgb", 3), b"GRAY": ("gray", 1), b"CMYK": ("cmyk", 4)}
-_CHANNEL_COLORS = [(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 0)]
 _YCBCR_TO_RGB = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]], np.float32)
 # Little CMS prepares its transform again for each band, so these are large.
 _TRANSFORM_PIXELS = 1 << 20
@@ -28,8 +29,10 @@ class SrgbPixels:
     notes: tuple[str, ...] = ()
 
 
-def to_srgb(stored: Stored) -> SrgbPixels:
+def to_srgb(stored: Stored, channel_colors: Sequence[Rgb] = ()) -> SrgbPixels:
     samples, profile = stored.samples, stored.profile
+    if channel_colors:
+        return SrgbPixels(_composite(samples, channel_colors))
     if not profile or stored.model in ("lab", "channels"):
         return SrgbPixels(plain_rgb(stored))
     space, differs = _examined(profile)
@@ -67,7 +70,7 @@ def plain_rgb(stored: Stored) -> Array:
         case "lab":
             return converted(samples, _from_lab, samples.dtype)
         case "channels":
-            return _composite(samples, stored.channel_colors)
+            return _composite(samples, composite_colors(stored))
     return samples
 
 
@@ -129,17 +132,17 @@ def _from_lab(band: Array) -> Array:
     return _transform(lab, imagecodecs.cms_profile("lab4"), "lab")
 
 
-def _composite(channels: Array, colors: tuple[Color, ...]) -> Array:
-    """The channels added in their colors, scaled so that no sum can clip.
+def composite_colors(stored: Stored) -> tuple[Rgb, ...]:
+    """The channels' own colors if they all differ, or else colors that do."""
+    colors, count = (
+        tuple(filter(None, (one.color for one in stored.channels))),
+        stored.samples.shape[2],
+    )
+    return colors if len(set(colors) - {(0, 0, 0)}) == count else tuple(spread_colors(count))
 
-    The weights never depend on the pixels, so that the images of a batch stay comparable.
-    """
-    count = channels.shape[2]
-    if len(colors) == len(set(colors) - {(0, 0, 0)}) == count:
-        weights = np.array(colors, np.float32)
-    elif count <= len(_CHANNEL_COLORS):
-        weights = np.array(_CHANNEL_COLORS[:count], np.float32)
-    else:
-        weights = np.array([colorsys.hsv_to_rgb(n / count, 1, 1) for n in range(count)], np.float32)
-    weights /= weights.sum(0).max()
+
+def _composite(channels: Array, colors: Sequence[Rgb]) -> Array:
+    """The channels added in their colors, scaled so that no sum can clip."""
+    weights = np.array(colors, np.float32)
+    weights /= max(weights.sum(0).max(), 1)
     return converted(channels, lambda band: band @ weights + 0.5, channels.dtype, 3)

@@ -10,60 +10,133 @@ from core.images.formats.bands import converted
 from core.images.formats.stored import Stored
 
 WHITE_16 = 65535
+LARGEST_VALUE = 1e12
+"""Beyond this, a float stands for missing data, and its square would overflow."""
 
+ValueRange = tuple[float, float]
+
+_CAMERA_WHITES = (255, 1023, 4095, 16383, WHITE_16)
 _DIM = WHITE_16 // 4
-_GAIN_SAMPLE_SIDE = 256
+_SAMPLE_SIDE = 256
+_RANGE_MARGIN = 0.15
 
 
-def full_range(stored: Stored) -> Stored:
+def has_open_range(stored: Stored) -> bool:
+    """Whether the encoding leaves open which value is white."""
+    if stored.model == "palette" or stored.samples.dtype == np.uint8:
+        return False
+    return stored.samples.dtype != np.uint16 or (stored.bits or 16) == 16
+
+
+def likely_range(stored: Stored, included: Mask | None) -> ValueRange:
+    """Black and white, by the declared depth or else by the least usual one that holds the data."""
+    samples = stored.samples
+    if samples.dtype == np.uint16:
+        is_picture = stored.profile or stored.inverted or stored.model not in ("gray", "rgb")
+        if is_picture or not (spread_sample(samples, included) % 257).any():  # Made from 8 bits.
+            return 0, WHITE_16
+    low, high = data_range(samples, included)
+    if low >= 0 and samples.dtype.kind in "ui" and high <= WHITE_16:
+        whites = stored.declared_white or 0, *_CAMERA_WHITES
+        return 0, next(white for white in whites if white >= max(high, 1))
+    usual = (white for white in (1, *_CAMERA_WHITES) if low >= 0 and white / 2 < high <= white)
+    if low >= 0 and 0.1 < high <= 1:
+        return 0, 1
+    return min(low, 0), next(usual, high if high > min(low, 0) else high + 1)
+
+
+def unscaled_range(stored: Stored, included: Mask | None) -> ValueRange:
+    """The type's whole range if the data fits in that, or else the data's."""
+    white = 1 if stored.samples.dtype.kind == "f" else WHITE_16
+    low, high = (
+        (0, 0) if stored.samples.dtype == np.uint16 else data_range(stored.samples, included)
+    )
+    if low >= 0 and high <= white:
+        return 0, white
+    return min(low, 0), high if high > min(low, 0) else high + 1
+
+
+def full_range(stored: Stored, value_range: ValueRange | None) -> Stored:
     """With uint8 or uint16 samples, from black at 0 to white at the type's largest value."""
     if stored.model == "palette":
         return stored
-    samples, notes = _leveled(stored.samples, stored.bits)
-    alpha = None if stored.alpha is None else _leveled(stored.alpha, stored.bits, (0, 1))[0]
+    samples = _leveled(stored.samples, stored.bits, value_range)
+    alpha = full_range_alpha(stored)
     if stored.inverted:
         samples = ~samples
     if stored.premultiplied and alpha is not None:
         samples = _straightened(samples, alpha)
-    return replace(stored, samples=samples, alpha=alpha, notes=stored.notes + notes)
+    return replace(stored, samples=samples, alpha=alpha)
+
+
+def full_range_alpha(stored: Stored) -> Array | None:
+    if stored.alpha is None or stored.model == "palette":
+        return stored.alpha
+    is_float = stored.alpha.dtype.kind == "f"
+    return _leveled(stored.alpha, stored.bits, (0, 1) if is_float else None)
+
+
+def far_outside(samples: Array, value_range: ValueRange) -> Mask | None:
+    """The pixels that clipping would give a plainly false color, or None if there are none."""
+    margin = _RANGE_MARGIN * (value_range[1] - value_range[0])
+    low, high = value_range[0] - margin, value_range[1] + margin
+
+    def outside(rows: slice) -> Mask:
+        return np.asarray(((samples[rows] < low) | (samples[rows] > high)).any(axis=2))
+
+    lowest, highest = data_range(samples, None)
+    return (
+        None if low <= lowest and highest <= high else np.concatenate(map_bands(outside, samples))
+    )
 
 
 def finite_pixels(samples: Array) -> Mask | None:
     """None when all are."""
     if samples.dtype.kind != "f":
         return None
-    finite = np.concatenate(map_bands(lambda rows: np.isfinite(samples[rows]).all(2), samples))
+    limit = min(LARGEST_VALUE, float(np.finfo(samples.dtype).max))
+    finite = np.concatenate(map_bands(lambda rows: (abs(samples[rows]) <= limit).all(2), samples))
     return None if finite.all() else finite
+
+
+def data_range(samples: Array, included: Mask | None) -> ValueRange:
+    """The lowest and highest value of the included pixels."""
+
+    def extremes(rows: slice) -> list[float]:
+        band = samples[rows] if included is None else samples[rows][included[rows]]
+        band = band[np.isfinite(band)] if band.dtype.kind == "f" else band
+        return [float(band.min()), float(band.max())] if band.size else []
+
+    values = [value for pair in map_bands(extremes, samples) for value in pair]
+    return min(values, default=0), max(values, default=0)
+
+
+def spread_sample(samples: Array, included: Mask | None) -> Array:
+    """(N, samples): the included pixels on a coarse grid."""
+    grid = tuple(slice(None, None, side // _SAMPLE_SIDE or 1) for side in samples.shape[:2])
+    if included is None:
+        return samples[grid].reshape(-1, samples.shape[2])
+    return np.asarray(samples[grid][included[grid]])
 
 
 def display_gain(pixels: Array, included: Mask | None) -> float:
     """What brings a 16-bit image that uses under a quarter of its range up to white."""
     if pixels.dtype == np.uint8:
         return 1.0
-    grid = tuple(slice(None, None, side // _GAIN_SAMPLE_SIDE or 1) for side in pixels.shape[:2])
-    sample = pixels[grid] if included is None else pixels[grid][included[grid]]
+    sample = spread_sample(pixels, included)
     # A quantile, because cameras have hot pixels.
     peak = int(np.quantile(sample, 0.9999, method="higher")) if sample.size else 0
     return WHITE_16 / peak if 0 < peak <= _DIM else 1.0
 
 
-def _leveled(
-    samples: Array, bits: int | None, float_range: tuple[float, float] | None = None
-) -> tuple[Array, tuple[str, ...]]:
-    if samples.dtype in (np.uint8, np.uint16):
-        return _widened(samples, bits or 8 * samples.itemsize), ()
-    is_float = samples.dtype.kind == "f"
-    low, high = float_range if is_float and float_range else _finite_range(samples)
-    white = 1 if is_float else WHITE_16
-    if low >= 0 and high <= white:
-        note = f"The {samples.dtype} values are read as 16-bit values."
-        return _stretched(samples, 0, white), () if is_float else (note,)
-    low = min(low, 0)
-    note = (
-        f"The {samples.dtype} values from {low:.6g} to {high:.6g} are spread from black to white, "
-        "so colors are not comparable with those of other images."
-    )
-    return _stretched(samples, low, high), (note,)
+def _leveled(samples: Array, bits: int | None, value_range: ValueRange | None) -> Array:
+    if samples.dtype in (np.uint8, np.uint16) and value_range in (None, (0, WHITE_16)):
+        return _widened(samples, bits or 8 * samples.itemsize)
+    low, high = value_range or (0, WHITE_16)
+    if samples.dtype != np.uint16:
+        return _stretched(samples, low, high)
+    levels = _stretched(np.arange(WHITE_16 + 1).reshape(1, -1, 1), low, high).ravel()
+    return converted(samples, levels.take, np.uint16)
 
 
 def _widened(samples: Array, bits: int) -> Array:
@@ -71,15 +144,6 @@ def _widened(samples: Array, bits: int) -> Array:
         return samples
     levels = np.linspace(0, np.iinfo(samples.dtype).max, 1 << bits).round().astype(samples.dtype)
     return converted(samples, lambda band: levels.take(band, mode="clip"), samples.dtype)
-
-
-def _finite_range(samples: Array) -> tuple[float, float]:
-    def extremes(rows: slice) -> list[float]:
-        finite = samples[rows][np.isfinite(samples[rows])]
-        return [float(finite.min()), float(finite.max())] if finite.size else []
-
-    found = [value for pair in map_bands(extremes, samples) for value in pair]
-    return min(found, default=0), max(found, default=0)
 
 
 def _stretched(samples: Array, low: float, high: float) -> Array:

@@ -39,4 +39,8 @@ def upright(stored: Stored) -> Stored:
         return packed(samples)
 
     alpha = None if stored.alpha is None else turned(stored.alpha)
-    return replace(stored, samples=turned(stored.samples), alpha=alpha, orientation=1)
+    downsample = (
+        stored.downsample[::-1] if stored.orientation in (5, 6, 7, 8) else stored.downsample
+    )
+    samples = turned(stored.samples)
+    return replace(stored, samples=samples, alpha=alpha, downsample=downsample, orientation=1)

@@ -1,19 +1,30 @@
 """What each format's reader hands over: the samples as stored, and what they mean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from core.base.arrays import Array, Bytes
+from core.images.channels import ONLY_CHANNEL
 from core.images.image import MAX_PIXELS
+from core.images.srgb import Rgb
 
 Model = Literal["gray", "rgb", "palette", "cmyk", "lab", "ycbcr", "channels"]
-Color = tuple[int, int, int]
 
 TRUNCATED = "the file is cut short. Copy or download it again."
 
 
 class Unreadable(Exception):
     """Why a file cannot be read, worded to follow its name."""
+
+
+@dataclass(frozen=True)
+class StoredChannel:
+    """What the file says of a channel."""
+
+    name: str
+    color: Rgb | None = None
+    contrast: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +37,26 @@ class Stored:
     premultiplied: bool = False
     bits: int | None = None
     """How many bits of the dtype are in use, if not all."""
+    declared_white: int | None = None
+    """The highest value that the metadata allows, where the encoding could hold more."""
     inverted: bool = False
     palette: Bytes | None = None
-    channel_colors: tuple[Color, ...] = ()
-    """The file's own choice, if it makes one."""
+    is_measurement: bool = False
+    """Whether an instrument wrote it, so that a palette is only a way to show the values."""
+    channels: tuple[StoredChannel, ...] = ()
+    """One for each sample, if the format knows of channels."""
+    channel_names: tuple[str, ...] = ()
+    """Of all that could be chosen."""
     profile: bytes | None = None
     orientation: int = 1
     """As in EXIF."""
     pixel_size_um: float | None = None
+    downsample: tuple[float, float] = (1.0, 1.0)
     planes: tuple[str, ...] = ()
+    plane: int | None = 0
+    """None when several pages were read as channels."""
+    pages: tuple[str, ...] = ()
+    page: int | None = 0
     notes: tuple[str, ...] = ()
     text: dict[str, str] = field(default_factory=dict)
     lossy: bool = False
@@ -67,3 +89,18 @@ def check_plane(plane: int, count: int) -> None:
 
 def numbered(kind: str, count: int) -> tuple[str, ...]:
     return tuple(f"{kind} {number + 1}" for number in range(count))
+
+
+def wanted_channels(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The index in `names` of each wanted name, or number from 1."""
+    known = {name.casefold(): index for index, name in enumerate(names)}
+    # Channels named by wavelength or mass must not be mistaken for numbered ones.
+    if not any(name in known for name in wanted if name.isdecimal()):
+        known = {str(index + 1): index for index in range(len(names))} | known
+    if tuple(wanted) == (ONLY_CHANNEL,) and len(names) == 1:
+        return [0]
+    for name in wanted:
+        if name.casefold() not in known:
+            listed = ", ".join(names[:12]) + ", …" * (len(names) > 12)
+            raise Unreadable(f"it has no channel “{name}”, only {listed}.")
+    return list(dict.fromkeys(known[name.casefold()] for name in wanted))

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from bisect import bisect_right
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -11,14 +12,26 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, Tiff
 from core.base.arrays import Array, Bytes
 from core.base.parallel import THREADS, checkpoint
 from core.images.formats.orientation import ORIENTATION_TAG
-from core.images.formats.stored import TRUNCATED, Model, Stored, Unreadable, check_plane, check_size
+from core.images.formats.stored import (
+    TRUNCATED,
+    Model,
+    Stored,
+    Unreadable,
+    check_plane,
+    check_size,
+    wanted_channels,
+)
 from core.images.formats.tiff_planes import (
+    ALL_CHANNELS,
     Plane,
     alpha_sample,
     channel_samples,
+    holds_measured_channels,
     list_planes,
     page_size,
+    pages_as_channels,
 )
+from core.images.read_options import ReadOptions
 
 _MODELS: dict[int, tuple[Model, int]] = {
     PHOTOMETRIC.MINISWHITE: ("gray", 1),
@@ -35,28 +48,69 @@ _READ_BYTES = 1 << 23
 _SEGMENT_WORTH_A_THREAD = 1 << 15
 
 
-def read(file: BinaryIO, plane: int) -> Stored:
+def read(file: BinaryIO, options: ReadOptions) -> Stored:
     with TiffFile(file) as tiff:
         _check_complete(tiff)
         planes = list_planes(tiff)
-        check_plane(plane, len(planes))
-        chosen = planes[plane]
+        pages = [index for index, plane in enumerate(planes) if not plane.is_single_channel]
+        names = tuple(each.name or f"Page {number}" for number, each in enumerate(planes, 1))
+        stack = pages_as_channels(planes)
+        if stack and _wants_pages_as_channels(stack, options):
+            chosen, index = stack, None
+        else:
+            if options.page is not None:
+                check_plane(options.page, len(pages))
+            index = (options.plane or 0) if options.page is None else pages[options.page]
+            check_plane(index, len(planes))
+            chosen = planes[index]
         page = chosen.tags_page()
         check_size(*page_size(page))
         _check_supported(page)
-        stored = _picture(chosen, page)
+        is_gray = _MODELS[page.photometric][1] == 1
+        stored = _picture(_with_channels(chosen, options) if is_gray else chosen, page)
+        offered = (stack or chosen).all_parts if is_gray else ()
         pixel_size_um, scale_notes = _scale(chosen)
         original = page if page_size(page) == page_size(chosen.full_size) else chosen.full_size
+        (width, height), (full_width, full_height) = page_size(page), page_size(original)
         return replace(
             stored,
             bits=page.bitspersample if isinstance(page.bitspersample, int) else None,
+            declared_white=_declared_white(page, chosen),
+            is_measurement=tiff.is_imagej or tiff.is_ome or len(chosen.all_parts) > 1,
+            channel_names=tuple(part.channel.name for part in offered),
             profile=original.iccprofile,
             orientation=original.tags.valueof(ORIENTATION_TAG, 1),
             pixel_size_um=pixel_size_um,
-            planes=tuple(each.name or f"Page {number}" for number, each in enumerate(planes, 1)),
+            downsample=(full_width / width, full_height / height),
+            planes=names,
+            plane=index,
+            pages=tuple(names[one].removesuffix(f", {ALL_CHANNELS}") for one in pages),
+            page=None if index is None else bisect_right(pages, index) - 1,
             notes=stored.notes + scale_notes,
             lossy=page.compression in _LOSSY,
         )
+
+
+def _wants_pages_as_channels(stack: Plane, options: ReadOptions) -> bool:
+    if options.plane is not None or options.page is not None:
+        return False
+    return bool(options.channels) or (options.kind == "auto" and holds_measured_channels(stack))
+
+
+def _with_channels(plane: Plane, options: ReadOptions) -> Plane:
+    """Only the wanted channels' pages are read."""
+    if not options.channels:
+        return plane
+    wanted = wanted_channels(options.channels, [part.channel.name for part in plane.all_parts])
+    return replace(plane, parts=tuple(plane.all_parts[index] for index in wanted))
+
+
+def _declared_white(page: TiffPage, plane: Plane) -> int | None:
+    if bits := plane.acquisition.significant_bits:
+        return 2**bits - 1 if 8 <= bits < 16 else None
+    white = int(np.max(page.tags.valueof("MaxSampleValue", 0)))
+    # Some programs write the brightest pixel here, which says nothing of the depth.
+    return white if 255 <= white < 65535 and (white + 1).bit_count() == 1 else None
 
 
 def _check_complete(tiff: TiffFile) -> None:
@@ -81,13 +135,11 @@ def _check_supported(page: TiffPage) -> None:
 
 
 def _picture(plane: Plane, page: TiffPage) -> Stored:
-    pages = [_samples(plane.level, index) for index in plane.pages]
-    samples = pages[0]
-    colors = plane.acquisition.channel_colors
-    if len(pages) > 1:
-        stack = np.concatenate([each.transpose(2, 0, 1) for each in pages])
-        return Stored(stack.transpose(1, 2, 0), "channels", channel_colors=colors)
-
+    pages = {index: _samples(plane.level, index) for index in {part.page for part in plane.parts}}
+    samples, channels = pages[plane.parts[0].page], tuple(part.channel for part in plane.parts)
+    if len(pages) > 1 and not channel_samples(page) and page.samplesperpixel > 1:
+        stack = np.concatenate([pages[part.page] for part in plane.parts], axis=2)
+        return Stored(stack, "channels")  # A color picture for each channel.
     alpha = alpha_sample(page)
     model, count = _MODELS[page.photometric]
     if model == "ycbcr" and page.compression in _JPEG and page.planarconfig == 1:
@@ -100,12 +152,11 @@ def _picture(plane: Plane, page: TiffPage) -> Stored:
         inverted=page.photometric == PHOTOMETRIC.MINISWHITE,
         palette=_palette(page) if model == "palette" else None,
     )
-    if plane.sample is not None:
-        return replace(stored, samples=samples[..., plane.sample, None])
-    if len(channels := channel_samples(page)) > 1:
-        return replace(
-            stored, samples=samples[..., channels], model="channels", channel_colors=colors
-        )
+    if len(plane.all_parts) > 1 and count == 1:
+        stack = np.stack([pages[part.page][..., part.sample or 0] for part in plane.parts])
+        stored = replace(stored, samples=stack.transpose(1, 2, 0), channels=channels)
+        return replace(stored, model="channels", palette=None) if len(stack) > 1 else stored
+    stored = replace(stored, channels=channels if count == 1 else ())
     if samples.shape[2] > count + (alpha is not None):
         return replace(stored, notes=("Channels that are neither color nor alpha are left out.",))
     return stored

@@ -2,17 +2,30 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
 
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from core.images.formats.microscopy import Acquisition, acquisition
-from core.images.formats.stored import fits
+from core.images.formats.stored import StoredChannel, fits
+from core.images.read_options import MAX_CHANNELS
 
+ALL_CHANNELS = "All channels"
+
+_PLAIN_KINDS = ("generic", "uniform")
 _SLIDE_EXTRAS = re.compile(r"(label|macro|overview|thumbnail)( image)?", re.IGNORECASE)
 _AXIS_NAMES = {"T": "Time", "Z": "Slice", "C": "Channel"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A page of a level, or one channel of a page that holds several."""
+
+    page: int
+    sample: int | None
+    channel: StoredChannel
 
 
 @dataclass(frozen=True)
@@ -23,14 +36,18 @@ class Plane:
     """The largest level of the pyramid that fits."""
     full_size: TiffPage
     acquisition: Acquisition
-    pages: tuple[int, ...]
-    """Within `level`. Several make a composite."""
-    sample: int | None = None
-    """One channel, of a page that holds several."""
+    parts: tuple[Part, ...]
+    all_parts: tuple[Part, ...]
+    """Those of the same slice and time point."""
+
+    @property
+    def is_single_channel(self) -> bool:
+        """Whether it is one of several channels."""
+        return len(self.parts) < len(self.all_parts)
 
     def tags_page(self) -> TiffPage:
         """The pages of a stack share the first one's tags. Those of a document have their own."""
-        page = self.level[self.pages[0]] if self.level.kind in ("generic", "uniform") else None
+        page = self.level[self.parts[0].page] if self.level.kind in _PLAIN_KINDS else None
         return self.level.keyframe if page is None else page.aspage()
 
 
@@ -43,12 +60,31 @@ def list_planes(tiff: TiffFile) -> list[Plane]:
         acquired = acquisition(tiff, series)
         several = len(pyramids) > 1 and level.kind != "generic"
         title = (levels[0].name or f"Image {number + 1}") if several else ""
-        for labels, pages, sample in _choices(level, acquired):
+        for labels, parts, all_parts in _choices(level, acquired):
             name = ", ".join(filter(None, [title, *labels]))
-            planes.append(Plane(name, level, levels[0].keyframe, acquired, pages, sample))
+            planes.append(Plane(name, level, levels[0].keyframe, acquired, parts, all_parts))
     if planes[0].level.kind == "generic":  # tifffile groups these pages by shape.
-        planes.sort(key=lambda plane: getattr(plane.level[plane.pages[0]], "treeindex", ()))
+        planes.sort(key=lambda plane: getattr(plane.level[plane.parts[0].page], "treeindex", ()))
     return planes
+
+
+def pages_as_channels(planes: list[Plane]) -> Plane | None:
+    """Like gray pages as one picture, where the file does not say what they are."""
+    first = planes[0]
+    unexplained = all(plane.level is first.level and not plane.name for plane in planes)
+    if not (unexplained and len(planes) > 1 and len(channel_samples(first.level.keyframe)) == 1):
+        return None
+    parts = tuple(
+        Part(plane.parts[0].page, None, StoredChannel(f"Page {number}"))
+        for number, plane in enumerate(planes, 1)
+    )
+    return replace(first, parts=parts, all_parts=parts)
+
+
+def holds_measured_channels(plane: Plane) -> bool:
+    """Cytometers write a float page per channel and nothing else. Stacks have whole numbers."""
+    is_float = plane.level.dtype.kind == "f"
+    return is_float and plane.level.kind in _PLAIN_KINDS and len(plane.parts) <= MAX_CHANNELS
 
 
 def page_size(page: TiffPage) -> tuple[int, int]:
@@ -88,29 +124,30 @@ def _is_extra(series: TiffPageSeries) -> bool:
 
 def _choices(
     level: TiffPageSeries, acquired: Acquisition
-) -> Iterator[tuple[list[str], tuple[int, ...], int | None]]:
-    """Labels, pages and sample of each plane: at every position, the composite comes first."""
+) -> Iterator[tuple[list[str], tuple[Part, ...], tuple[Part, ...]]]:
+    """Labels, parts and all parts of each plane: at every position, all channels come first."""
     axes = list(_page_axes(level))
-    channels = next((steps for axis, steps in axes if axis == "C"), range(1))
+    channel_steps = next((steps for axis, steps in axes if axis == "C"), range(1))
     others = [(axis, steps) for axis, steps in axes if axis != "C"]
     samples = channel_samples(level.keyframe)
-    names = dict(enumerate(acquired.channel_names))
+    places = list(product(channel_steps, samples if samples[1:] else [None]))
+    channels = acquired.channels(len(places))
     for position in product(*(steps for _, steps in others)):
         labels = [
             f"{_AXIS_NAMES.get(axis, 'Page')} {steps.index(step) + 1}"
             for (axis, steps), step in zip(others, position, strict=True)
             if axis in _AXIS_NAMES or len(others) > 1
         ]
-        pages = tuple(sum(position) + step for step in channels)
-        alone: list[tuple[int, int | None]] = [
-            (page, sample) for page in pages for sample in (samples if samples[1:] else [None])
-        ]
-        if len(alone) == 1:
-            yield labels, pages, None
+        parts = tuple(
+            Part(sum(position) + step, sample, channel)
+            for (step, sample), channel in zip(places, channels, strict=True)
+        )
+        if len(parts) == 1:
+            yield labels, parts, parts
             continue
-        yield [*labels, "All channels"], pages, None
-        for number, (page, sample) in enumerate(alone):
-            yield [*labels, names.get(number) or f"Channel {number + 1}"], (page,), sample
+        yield [*labels, ALL_CHANNELS], parts, parts
+        for part in parts:
+            yield [*labels, part.channel.name], (part,), parts
 
 
 def _page_axes(level: TiffPageSeries) -> Iterator[tuple[str, range]]:
