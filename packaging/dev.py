@@ -17,7 +17,7 @@ PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/pytho
 _COMMANDS = {
     "run": "open the app, or pass ARGS to its command line",
     "test": "run pytest with ARGS",
-    "lint": "run ruff and mypy",
+    "lint": "run ruff, mypy and import-linter",
     "build": "freeze the app and pack it into dist/",
     "smoke": "unpack what `build` made, and try it",
 }
@@ -42,6 +42,7 @@ def main() -> None:
         _call(PYTHON, "-m", "ruff", "check")
         _call(PYTHON, "-m", "ruff", "format", "--check")
         _call(PYTHON, "-m", "mypy")
+        _call(PYTHON.with_name("lint-imports"), "--no-cache", "--no-logo")
     elif options.command == "build":
         _call(PYTHON, "packaging/freeze.py")
     else:

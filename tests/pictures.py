@@ -1,8 +1,12 @@
 """Small images whose right answers are known."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import PIL.Image
 import skimage.data
+import tifffile
 
 from core.images.image import Image
 
@@ -35,3 +39,27 @@ def save(path, pixels, **options):
 def load(path):
     with PIL.Image.open(path) as image:
         return np.array(image)
+
+
+def save_channels(path, channels, **metadata):
+    """An OME-TIFF, from planes by name."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    metadata = {"axes": "CYX", "Channel": {"Name": list(channels), **metadata}}
+    stack = np.stack(list(channels.values()))
+    tifffile.imwrite(path, stack, ome=True, photometric="minisblack", metadata=metadata)
+    return path
+
+
+def fluorescence(nuclei=20, cytoplasm=30, seed=0):
+    """Planes of 12-bit stripes whose widths are percentages; the rest is dark."""
+    widths, rng = [nuclei, cytoplasm, 100 - nuclei - cytoplasm], np.random.default_rng(seed)
+    levels = {"DAPI": [3000, 200, 100], "GFP": [300, 1500, 100]}
+    return {
+        name: (np.repeat(row, widths) + rng.integers(0, 40, (60, 100))).astype(np.uint16)
+        for name, row in levels.items()
+    }
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

@@ -28,3 +28,9 @@ def aligned_rows(rows: int, columns: int) -> NDArray[np.float32]:
     spare = np.empty(rows * columns + _CACHE_LINE, np.float32)
     skip = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
     return spare[skip : skip + rows * columns].reshape(rows, columns)
+
+
+def whole_pixels(image: Array) -> Array:
+    """(height, width), with one item for each pixel, which a mask copies far faster."""
+    rows = np.ascontiguousarray(image).reshape(len(image), -1)
+    return rows.view(f"V{image.shape[2] * image.itemsize}")

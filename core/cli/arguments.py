@@ -3,20 +3,23 @@
 import argparse
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from core import __version__
 from core.base.checks import require_choice, require_range
 from core.cli import experiments, measuring, segmenting
-from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Placement, Settings
+from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Settings
 from core.errors import UserError
 from core.export.exporter import KINDS
 from core.features.color_spaces import SPACES
 from core.features.denoise import FILTERS
 from core.features.noise import NOISE_KINDS, Noise
+from core.features.placement import Placement
+from core.images.formats.depth import LARGEST_VALUE
+from core.images.read_options import ReadOptions
 from core.project.project import Project
+from core.project.scale import TypedScale
 from core.regions.exclusion import ExcludedColor
 
 Parser = argparse.ArgumentParser
@@ -128,6 +131,15 @@ def _add_fitting(parser: Parser) -> None:
     _repeatable(group, "--exclude", _excluded, "#RRGGBB[:DISTANCE]", "leave out a color, within 10")
     _add(group, "--min-speck", int, "PIXELS", "absorb smaller patches", default=0)
     _add(group, "--plane", int, "NUMBER", "the page, frame or channel, from 1")
+    _add(
+        group,
+        "--channels",
+        _names,
+        "LIST",
+        "of a microscope file, by name or number (all)",
+        default=(),
+    )
+    _add(group, "--value-range", _range, "LOW,HIGH", "black and white in deep color images")
 
 
 def _add_truth(parser: Parser) -> None:
@@ -137,7 +149,7 @@ def _add_truth(parser: Parser) -> None:
 
 
 def _complete(options: argparse.Namespace) -> None:
-    project = Project(pixel_size_um=options.pixel_size)
+    options.scale = None if options.pixel_size is None else TypedScale(options.pixel_size)
     if getattr(options, "export", None) and not options.out:
         raise UserError("--export needs --out.")
     if not options.fits:
@@ -152,8 +164,9 @@ def _complete(options: argparse.Namespace) -> None:
         require_range("The plane", options.plane, 1, 10**9)
     names = "algorithm", "space", "position", "seed", "max_iter", "tol", "power", "noise", "denoise"
     settings = Settings(options.k[0], **{name: getattr(options, name) for name in names})
-    options.project = replace(
-        project,
+    plane = None if options.plane is None else options.plane - 1
+    options.project = Project(
+        reading=ReadOptions(plane, channels=options.channels, value_range=options.value_range),
         settings=settings.by_hand(placed)
         if placed
         else settings.with_start(options.start or _DEFAULT.start),
@@ -192,6 +205,20 @@ def _named(text: str) -> tuple[tuple[float, float, float], str]:
     return _color(color), name.strip()
 
 
+def _names(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for name in text.split(","))
+    if not all(names):
+        raise ValueError
+    return names
+
+
+def _range(text: str) -> tuple[float, float]:
+    low, high = map(float, text.split(","))
+    for value in (low, high):
+        require_range("A value", value, -LARGEST_VALUE, LARGEST_VALUE)
+    return low, high
+
+
 def _noise(text: str) -> Noise:
     kind, amount = text.split(":")
     return Noise(kind, float(amount))
@@ -204,7 +231,7 @@ def _levels(text: str) -> list[float]:
 def _excluded(text: str) -> ExcludedColor:
     color, _, distance = text.partition(":")
     require_range("The distance", float(distance or 10), 0, 300)
-    return ExcludedColor(_color(color), float(distance or 10))
+    return ExcludedColor(_placed_color(color), float(distance or 10))
 
 
 def _kinds(known: Any) -> Callable[[str], list[str]]:

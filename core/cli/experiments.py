@@ -8,42 +8,45 @@ import numpy as np
 
 from core.base.files import guard, inputs_at, whole_file
 from core.cli.console import Console, table
-from core.cli.inputs import images_of, in_turn, load, source_of
-from core.clustering.settings import ALGORITHMS, Settings
+from core.cli.inputs import entry_of, images_of, in_turn, load_images
+from core.clustering.settings import ALGORITHMS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, compare, noise_curves, stress_test
 from core.export.exporter import write_runs
 from core.export.report import run_report
-from core.pipeline.analysis import LoadedImage
+from core.pipeline.analysis import Analysis, classified
 
 
 def _for_each_image(
-    options: Namespace, console: Console, work: Callable[[Path, str, LoadedImage, Settings], None]
+    options: Namespace, console: Console, work: Callable[[Path, str, Analysis], None]
 ) -> None:
     for image, folder in in_turn(images_of(options, console), console):
         with console.working_on(image):
-            project, loaded = load([source_of(image, options)], options, console)
-            work(image, folder, loaded.loaded, project.settings)
+            work(image, folder, load_images([entry_of(image, options)], options, console))
 
 
 def compare_runs(options: Namespace, console: Console) -> None:
-    def work(image: Path, folder: str, loaded: LoadedImage, settings: Settings) -> None:
-        runs = compare(loaded.sampled, settings, options.spaces)
+    def work(image: Path, folder: str, analysis: Analysis) -> None:
+        runs = compare(analysis.sampled, analysis.project.settings, options.spaces)
         if options.out:
             target = options.out / folder / "compare.gif"
             guard([target], inputs_at(options.images), options.overwrite)
             with whole_file(target) as partial:
                 write_runs(partial, runs)
-        for title, found in runs.items():
+        for title, segmentation in runs.items():
+            counts, run = segmentation.pixels, segmentation.run
+            if options.min_speck:
+                counts = classified(analysis, segmentation).cluster_counts()
             console.result(
-                {"image": str(image), **run_report(found)},
-                f"{image}, {title}: {found.run.outcome()} · error {found.run.last.error:,.2f}",
+                {"image": str(image), **run_report(segmentation, counts)},
+                f"{image}, {title}: {run.outcome()} · error {run.last.error:,.2f}",
             )
 
     _for_each_image(options, console, work)
 
 
 def stress(options: Namespace, console: Console) -> None:
-    def work(image: Path, _: str, loaded: LoadedImage, settings: Settings) -> None:
+    def work(image: Path, _: str, analysis: Analysis) -> None:
+        loaded, settings = analysis.loaded, analysis.project.settings
         rows: list[tuple[str, ...]] = [("algorithm", "best error", "median", "worst", "with empty")]
         runs = {}
         for trials in zip(*stress_test(loaded.sampled, settings), strict=True):
@@ -63,12 +66,15 @@ def stress(options: Namespace, console: Console) -> None:
 
 
 def noise(options: Namespace, console: Console) -> None:
-    def work(image: Path, _: str, loaded: LoadedImage, settings: Settings) -> None:
+    def work(image: Path, _: str, analysis: Analysis) -> None:
+        loaded, settings = analysis.loaded, analysis.project.settings
         curves = list(
             noise_curves(loaded.prepared.original, settings, options.kind, options.levels)
         )
-        rows = [(level, *(f"{one:.3f}" for one in found.values())) for level, found in curves]
-        levels = [{"amount": level, "agreement": found} for level, found in curves]
+        rows = [
+            (level, *(f"{one:.3f}" for one in agreements.values())) for level, agreements in curves
+        ]
+        levels = [{"amount": level, "agreement": agreements} for level, agreements in curves]
         console.result(
             {"image": str(image), "k": settings.k, "kind": options.kind, "levels": levels},
             f"{image}\n{table([(options.kind, *COMPARED_ALGORITHMS), *rows])}",

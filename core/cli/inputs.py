@@ -8,24 +8,26 @@ from pathlib import Path
 from core.base.files import folder_names
 from core.cli.console import Console
 from core.cli.scoring import SCORES
-from core.clustering.settings import Placement
+from core.clustering.settings import Settings
 from core.errors import UserError
-from core.features.space import pixel_placement
+from core.features.placement import Placement, color_placement, pixel_placement
 from core.images.image import Image
 from core.images.reading import find_images
+from core.images.srgb import as_rgb
 from core.images.truth import find_truth, without_masks
-from core.pipeline.analysis import Analysis, analyze
-from core.project.project import Project, ProjectImage
-from core.render.warm_up import load_for_commands
+from core.pipeline.analysis import Analysis, load
+from core.pipeline.warm_up import load_for_commands
+from core.project.project import ProjectImage
+from core.regions.exclusion import ExcludedColor
 
 
 def images_of(options: Namespace, console: Console) -> list[Path]:
     """Each image once, and without the masks that lie among them."""
-    found: dict[Path, Path] = {}
+    by_file: dict[Path, Path] = {}
     for path in options.images:
         with console.working_on(path):
-            found |= {image.resolve(): image for image in find_images([path])}
-    images = list(found.values())
+            by_file |= {image.resolve(): image for image in find_images([path])}
+    images = list(by_file.values())
     if folder := getattr(options, "truth_dir", None):
         if not folder.is_dir():
             raise UserError(f"{folder}: there is no such folder of masks.")
@@ -41,26 +43,40 @@ def masks_of(image: Path, options: Namespace) -> tuple[Path, ...]:
     return tuple(masks)
 
 
-def load(
-    sources: Sequence[ProjectImage], options: Namespace, console: Console
-) -> tuple[Project, Analysis]:
-    """The options' project on these images, and an analysis of them that has no prototypes yet."""
-    project = replace(options.project, sources=tuple(sources))
-    settings = project.settings
+def load_images(entries: Sequence[ProjectImage], options: Namespace, console: Console) -> Analysis:
+    """The options' project on these images, with no clusters yet."""
+    project = replace(options.project, images=tuple(entries))
     load_for_commands()
-    loaded = analyze(replace(project, settings=settings.by_hand(())))
-    image = loaded.loaded.sampled.image
-    for note in image.notes:
+    analysis = load(project)
+    image = analysis.loaded.sampled.image
+    for note in _notes(image, options):
         console.note(f"{image.path}: {note}")
-    if image.planes and options.plane is None:
-        choices = "; ".join(f"{i} is {name}" for i, name in enumerate(image.planes[:12], 1))
-        console.note(f"{image.path}: Choose with --plane: {choices}.")
-    placed = tuple(_on_pixel(one, image) if one.position else one for one in settings.placed)
-    return replace(project, settings=replace(settings, placed=placed)), loaded
+    placed = tuple(_placed_on(image, one) for one in project.settings.placed)
+    excluded = tuple(
+        ExcludedColor.on(image, _placed_on(image, one.color), one.tolerance)
+        for one in project.excluded_colors
+    )
+    settings = replace(project.settings, placed=placed)
+    reloaded = load(replace(project, settings=settings, excluded_colors=excluded), 0, analysis)
+    loaded = replace(reloaded.loaded, load_seconds=analysis.loaded.load_seconds)
+    return replace(reloaded, loaded=loaded, seconds=analysis.seconds + reloaded.seconds)
 
 
-def source_of(image: Path, options: Namespace) -> ProjectImage:
-    return ProjectImage(image, (options.plane or 1) - 1, truth=masks_of(image, options))
+def _notes(image: Image, options: Namespace) -> Iterator[str]:
+    def numbered(names: Sequence[str]) -> str:
+        return "; ".join(f"{number} is {name}" for number, name in enumerate(names[:12], 1))
+
+    yield from image.notes
+    if len(image.channels) > 1 and not options.channels:
+        yield f"All channels are used. Choose with --channels: {numbered(image.channel_names)}."
+    if image.pages and options.plane is None and not options.channels:
+        yield f"Choose with --plane: {numbered(image.planes)}."
+    if image.channels and options.space != Settings.space:
+        yield "Channels are clustered in their own units, so --space has no effect."
+
+
+def entry_of(image: Path, options: Namespace) -> ProjectImage:
+    return ProjectImage(image, truth=masks_of(image, options), scale=options.scale)
 
 
 def in_turn(images: Sequence[Path], console: Console) -> Iterator[tuple[Path, str]]:
@@ -70,8 +86,11 @@ def in_turn(images: Sequence[Path], console: Console) -> Iterator[tuple[Path, st
         yield pair
 
 
-def _on_pixel(placement: Placement, image: Image) -> Placement:
-    x, y = map(int, placement.position or ())
+def _placed_on(image: Image, placement: Placement) -> Placement:
+    """A typed color or pixel, in this image's values."""
+    if placement.position is None:
+        return color_placement(image, as_rgb(placement.color))
+    x, y = map(int, placement.position)
     if not (0 <= x < image.width and 0 <= y < image.height):
         raise UserError(f"--at {x},{y} is outside this {image.width}×{image.height} image.")
     if image.included is not None and not image.included[y, x]:

@@ -2,22 +2,26 @@
 
 import time
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from core.base.files import Inputs, guard, inputs_at
 from core.cli.console import Console, figure, table
-from core.cli.inputs import images_of, in_turn, load, source_of
+from core.cli.inputs import entry_of, images_of, in_turn, load_images
 from core.cli.scoring import SCORES, ScoreSheet, scores_text
-from core.evaluation.experiments import peaks
+from core.evaluation.experiments import peaks, sweep_k
 from core.evaluation.scores import score
-from core.evaluation.silhouette import Silhouette
 from core.export.exporter import Exporter
-from core.export.report import Report, image_report, run_report, silhouette_report, truth_report
-from core.images.truth import Truth, read_truths
-from core.pipeline.analysis import Analysis, analyze
+from core.export.report import (
+    Report,
+    analysis_report,
+    silhouette_report,
+    truth_report,
+)
+from core.images.truth import read_truths
+from core.pipeline.analysis import Analysis, classified
 
 _DEFAULT_EXPORTS = ("labels", "layers", "table")
 
@@ -42,20 +46,33 @@ def _segment_one(
     console: Console,
     sheet: ScoreSheet,
 ) -> None:
-    source = source_of(image, options)
-    project, loaded = load([source], options, console)
-    truths = read_truths(source.truth, loaded.loaded.decoded.height, loaded.loaded.decoded.width)
+    entry = entry_of(image, options)
+    start = load_images([entry], options, console)
+    truths = read_truths(entry.truth, start.loaded.decoded.height, start.loaded.decoded.width)
     sweeping, means = len(options.k) > 1, []
-    for k in options.k:
-        analysis = analyze(replace(project, settings=project.settings.with_k(k)), 0, loaded)
-        seconds = {"load": loaded.loaded.load_seconds, "segment": loaded.seconds + analysis.seconds}
-        report = _report(analysis, truths, options.silhouette or sweeping, seconds)
+    for step in sweep_k(start.sampled, start.project.settings, options.k):
+        settings, k = step.segmentation.settings, step.segmentation.run.k
+        seconds = {"load": start.loaded.load_seconds}
+        with _timed(seconds, "segment"):
+            project = replace(start.project, settings=settings)
+            analysis = classified(replace(start, project=project), step.segmentation)
+        seconds["segment"] += start.seconds + step.seconds
+        report = analysis_report(analysis) | {"seconds": seconds}
+        class_map = analysis.result()[1]
+        if class_map.scale.conflict and k == options.k[0]:
+            console.note(f"{image}: It is {class_map.scale.conflict}.")
+        if options.silhouette or sweeping:
+            with _timed(seconds, "silhouette"):
+                report["silhouette"] = silhouette_report(step.silhouette)
+        if truths:
+            scores = [score(class_map.labels, k, truth) for truth in truths]
+            report["truth"] = truth_report(truths, scores)
         if options.out:
             with _timed(seconds, "export"):
                 Exporter.of(analysis, options.false_colors).write(
                     options.out / folder / f"k{k}" if sweeping else options.out / folder,
                     options.export or _DEFAULT_EXPORTS,
-                    inputs_at(source.truth, inputs),
+                    inputs_at(entry.truth, inputs),
                     options.overwrite,
                 )
         if truths:
@@ -71,22 +88,6 @@ def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
     began = time.perf_counter()
     yield
     seconds[name] = time.perf_counter() - began
-
-
-def _report(
-    analysis: Analysis, truths: Sequence[Truth], silhouette: bool, seconds: dict[str, float]
-) -> Report:
-    found, class_map = analysis.result()
-    k = found.run.k
-    report = {**image_report(class_map), **run_report(found, class_map.counts[:k])}
-    for cluster, measure in zip(report["clusters"], class_map.measures(), strict=False):
-        cluster["area"] = measure.area
-    if silhouette:
-        with _timed(seconds, "silhouette"):
-            report["silhouette"] = silhouette_report(Silhouette.of(found))
-    if truths:
-        report["truth"] = truth_report(truths, [score(class_map.labels, k, one) for one in truths])
-    return {**report, "seconds": seconds}
 
 
 def _text(image: Path, analysis: Analysis, report: Report) -> str:

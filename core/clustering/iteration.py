@@ -75,10 +75,10 @@ def iterate(samples: Samples, start: Floats, rules: Rules) -> Iterator[Frame]:
 def _separated(prototypes: Floats, reach: float, rules: Rules) -> Floats:
     """Nudge coincident prototypes, which would otherwise get equal updates for ever."""
     coincident = np.empty(len(prototypes), np.bool_)
-    found = kernels.find_coincident(prototypes, rules.locked, reach, coincident)
-    if not found:
+    count = kernels.find_coincident(prototypes, rules.locked, reach, coincident)
+    if not count:
         return prototypes
-    directions = rules.rng.normal(size=(found, prototypes.shape[1]))
+    directions = rules.rng.normal(size=(count, prototypes.shape[1]))
     apart = prototypes.copy()
     apart[coincident] += reach * directions / np.linalg.norm(directions, axis=1, keepdims=True)
     return apart

@@ -323,11 +323,11 @@ def settled(before: Floats, after: Floats, tol: float, sigma: float) -> bool:
 @kernel
 def find_coincident(prototypes: Floats, locked: Mask, reach: float, out: Mask) -> int:
     """Mark the free prototypes within `reach` of an earlier or a locked one, and count them."""
-    found = 0
+    count = 0
     for k in range(len(prototypes)):
         out[k] = False
         for fellow in range(0 if locked[k] else len(prototypes)):
             if fellow < k or locked[fellow]:
                 out[k] |= _distance(prototypes[k], prototypes[fellow]) < reach
-        found += out[k]
-    return found
+        count += out[k]
+    return count

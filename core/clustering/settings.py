@@ -7,6 +7,7 @@ from core.errors import UserError
 from core.features.color_spaces import SPACES
 from core.features.denoise import FILTERS
 from core.features.noise import Noise
+from core.features.placement import Placement
 
 MAX_K = 128
 MAX_POSITION = 100
@@ -28,24 +29,6 @@ STARTS = {
     "center": "Center",
     "far": "Far from every color",
 }
-
-
-@dataclass(frozen=True)
-class Placement:
-    """A prototype put somewhere by hand. It names its space, so it survives a change of space."""
-
-    space: str
-    color: tuple[float, ...]
-    position: tuple[float, float] | None = None
-    """Pixel x and y; None for a prototype that was given only a color."""
-    locked: bool = False
-
-    def __post_init__(self) -> None:
-        require_choice("The color space", self.space, SPACES)
-        if len(self.color) != len(SPACES[self.space].axes):
-            raise UserError(f"{self.color} is not a color in {self.space}.")
-        for coordinate in self.color:
-            require_range("A color coordinate", coordinate, -10_000, 10_000)
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,9 @@ from core.base.arrays import Floats
 from core.clustering.kernels import nearest_squared
 from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import Samples, draw
-from core.clustering.settings import Placement, Settings
-from core.features.space import pixel_placement
+from core.clustering.settings import Settings
+from core.features.placement import Placement, pixel_placement
 from core.images.image import Image
-
-CUBE_CORNERS = tuple(Placement("rgb", rgb) for rgb in itertools.product((0.0, 255.0), repeat=3))
 
 
 def make_start(sampled: SampledImage, settings: Settings) -> Floats:
@@ -29,12 +27,18 @@ def make_start(sampled: SampledImage, settings: Settings) -> Floats:
         pixels = rng.choice(samples.pixels, needed, replace=needed > samples.pixels)
         rest = samples.points(samples.holding(pixels))
     elif settings.start == "far":
-        corners = sampled.space.prototypes(CUBE_CORNERS)
+        corners = _far_prototypes(sampled)
         gaps = [nearest_squared(samples.features, corner[None]).min() for corner in corners]
         rest = np.tile(corners[np.argmax(gaps)], (needed, 1))
     else:
         rest = sampled.space.prototypes(_on_the_image(sampled.image, settings.start, needed))
     return np.vstack([placed, rest])
+
+
+def _far_prototypes(sampled: SampledImage) -> Floats:
+    space = sampled.space
+    points = space.value_feature.far_points(sampled.fitted.features[: space.value_axes])
+    return space.prototypes(tuple(map(space.value_feature.placement, points)))
 
 
 def _kmeans_plus_plus(samples: Samples, chosen: Floats, k: int, rng: np.random.Generator) -> Floats:

@@ -1,5 +1,6 @@
 """Many runs on one image: other K, other algorithms or spaces, other starts, more noise."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,20 +8,23 @@ import numpy as np
 
 from core.base.arrays import EXCLUDED, Bytes
 from core.base.label_maps import count_labels
+from core.base.lazy import lazy
 from core.base.parallel import progress
 from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
-from core.clustering.segmentation import Segmentation, segment
+from core.clustering.segmentation import Segmentation, segment, segment_image
 from core.clustering.settings import ALGORITHMS, BY_HAND, STARTS, Settings
 from core.clustering.starts import make_start
 from core.evaluation.scores import score
+from core.evaluation.silhouette import Silhouette
 from core.features.color_spaces import SPACES
 from core.features.noise import Noise
 from core.images.image import Image
 from core.images.truth import Truth
+from core.models.false_colors import FALSE_COLORS
+from core.pipeline.analysis import Analysis
 from core.pipeline.preparation import PreparedImage
 from core.project.project import Project
-from core.render.views import FALSE_COLORS
 
 COMPARED_ALGORITHMS = ("kmeans", "weighted", "inverse", "robust")
 RANDOM_STARTS = 50
@@ -37,18 +41,37 @@ def compare(
     sampled: SampledImage, settings: Settings, spaces: bool = False
 ) -> dict[str, Segmentation]:
     """Every algorithm from one start or, with `spaces`, one algorithm in every space; by title."""
-    if spaces:
-        variants = {one.title: replace(settings, space=name) for name, one in SPACES.items()}
-    else:
+    if not spaces:
         variants = {ALGORITHMS[a]: replace(settings, algorithm=a) for a in COMPARED_ALGORITHMS}
-    found = {}
+    elif sampled.image.channels:
+        variants = {sampled.space.value_feature.title: settings}
+    else:
+        variants = {one.title: replace(settings, space=name) for name, one in SPACES.items()}
+    segmentations = {}
     for done, (title, variant) in enumerate(variants.items()):
         progress(done, len(variants))
         same = variant.space == settings.space
-        found[title] = segment(
-            sampled if same else SampledImage.of(sampled.image, variant), variant
-        )
-    return found
+        samples = sampled if same else SampledImage.of(sampled.image, variant)
+        segmentations[title] = segment(samples, variant)
+    return segmentations
+
+
+@dataclass(frozen=True, eq=False)
+class SweepStep:
+    segmentation: Segmentation
+    seconds: float
+
+    @lazy
+    def silhouette(self) -> Silhouette | None:
+        return Silhouette.of(self.segmentation)
+
+
+def sweep_k(sampled: SampledImage, settings: Settings, ks: Sequence[int]) -> Iterator[SweepStep]:
+    for done, k in enumerate(ks):
+        progress(done, len(ks))
+        began = time.perf_counter()
+        segmentation = segment(sampled, settings.with_k(k))
+        yield SweepStep(segmentation, time.perf_counter() - began)
 
 
 def peaks(means: Sequence[float | None]) -> list[int]:
@@ -88,12 +111,19 @@ def agreement(labels: Bytes, clean: Bytes, k: int) -> float:
     return score(labels, k, truth).accuracy or 0.0
 
 
+def noise_agreement(analysis: Analysis) -> float:
+    """The `agreement` of a result under noise with that of the clean image."""
+    noisy, _ = analysis.result()
+    clean = segment_image(analysis.loaded.prepared.original, noisy.settings)
+    return agreement(noisy.labels, clean.labels, noisy.run.k)
+
+
 def noise_curves(
     original: Image, settings: Settings, kind: str, levels: Sequence[float] = ()
 ) -> Iterator[tuple[float, dict[str, float]]]:
     """For each level of noise, each algorithm's agreement with its own clean result."""
     levels = levels or NOISE_LEVELS[kind]
-    image = _mosaic(original)
+    image = _spread_tiles(original)
     shrink = image.width / original.width, image.height / original.height
     placed = tuple(
         replace(one, position=(one.position[0] * shrink[0], one.position[1] * shrink[1]))
@@ -114,7 +144,7 @@ def noise_curves(
         yield level, agreements
 
 
-def _mosaic(image: Image) -> Image:
+def _spread_tiles(image: Image) -> Image:
     """Evenly spread tiles of a large image, which keep both its colors and its fine detail."""
     counted = image.height * image.width if image.included is None else image.included.sum()
     shrink = np.sqrt(_MOSAIC_PIXELS / counted)
@@ -127,4 +157,5 @@ def _mosaic(image: Image) -> Image:
         for size in (image.height, image.width)
     )
     at = np.ix_(rows, columns)
-    return Image(image.pixels[at], None if image.included is None else image.included[at])
+    included = None if image.included is None else image.included[at]
+    return Image(image.values[at], included, channels=image.channels)

@@ -12,7 +12,7 @@ from core.clustering.samples import Samples, draw
 from core.clustering.segmentation import Segmentation
 from core.evaluation import silhouette_kernels as kernels
 from core.features.pixel_values import ONCE_EACH
-from core.models.classes import class_of_cluster
+from core.models.classes import class_of_cluster, one_each
 from core.pipeline.class_map import ClassMap
 
 DISTANCES = {"euclidean": "Euclidean", "squared": "Squared Euclidean"}
@@ -54,12 +54,14 @@ class Silhouette:
         self.sizes = self._moments[:, -1]
 
     @classmethod
-    def of(cls, found: Segmentation, class_map: ClassMap | None = None) -> "Silhouette | None":
+    def of(
+        cls, segmentation: Segmentation, class_map: ClassMap | None = None
+    ) -> "Silhouette | None":
         """Of the classes, or of the clusters. None with fewer than two that have pixels."""
-        labels, k = found.sample_labels, found.run.k
-        if class_map and len(class_map.classes) < k:
+        labels, k = segmentation.sample_labels, segmentation.run.k
+        if class_map and class_map.classes != one_each(k):
             labels, k = relabel(labels, class_of_cluster(class_map.classes)), len(class_map.classes)
-        silhouette = cls(found.sampled.samples, labels, k)
+        silhouette = cls(segmentation.sampled.samples, labels, k)
         return silhouette if np.count_nonzero(silhouette.sizes) > 1 else None
 
     def values(self, distance: str) -> Values:

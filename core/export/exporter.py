@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from core.export.report import Report, repeatable_report
 from core.export.tables import class_table, write_csv
 from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap
-from core.render.animation import Animation, PointCloud
+from core.render.animation import Animation
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,17 @@ _LAYER_FILE = re.compile(r"\d{2,3}-.+\.png")
 @dataclass(frozen=True, eq=False)
 class Exporter:
     class_map: ClassMap
-    report: Report
+    report: Callable[[], Report]
+    """Makes the contents of `run.json`."""
     runs: Mapping[str, Segmentation] = field(default_factory=dict)
     """What the animation plays, by title."""
     false_colors: bool = False
 
     @classmethod
     def of(cls, analysis: Analysis, false_colors: bool = False) -> "Exporter":
-        found, class_map = analysis.result()
-        runs = {ALGORITHMS[found.settings.algorithm]: found}
-        return cls(class_map, repeatable_report(analysis), runs, false_colors)
+        segmentation, class_map = analysis.result()
+        runs = {ALGORITHMS[segmentation.settings.algorithm]: segmentation}
+        return cls(class_map, lambda: repeatable_report(analysis), runs, false_colors)
 
     def files(self, kind: str) -> list[str]:
         if kind in _FOLDERS:
@@ -83,7 +84,7 @@ class Exporter:
     def _write(self, kind: str, path: Path) -> None:
         if kind == "table":
             write_csv(path, class_table(self.class_map))
-            path.with_name("run.json").write_text(json.dumps(self.report, indent=1), "ascii")
+            path.with_name("run.json").write_text(json.dumps(self.report(), indent=1), "ascii")
         elif kind == "segmented":
             pictures.write_segmented(path, self.class_map, self.false_colors)
         elif kind == "animation":
@@ -102,19 +103,16 @@ class Exporter:
 def write_runs(path: Path, runs: Mapping[str, Segmentation], false_colors: bool = False) -> None:
     from core.export.gif import write_animation
 
-    animations = {
-        name: Animation.of(PointCloud.of(one.sampled), one.run, one.colors)
-        for name, one in runs.items()
-    }
+    animations = {title: Animation.of_segmentation(one) for title, one in runs.items()}
     write_animation(path, animations, false_colors)
 
 
 def replaced_files(folder: Path, kinds: Collection[str]) -> list[Path]:
     """What is left in `folder` from an earlier export of these kinds."""
-    found: list[Path] = []
+    earlier: list[Path] = []
     for target in (folder / name for kind in kinds for name in KINDS[kind].targets):
         if target.name in _FOLDERS and target.is_dir():
-            found += sorted(one for one in target.iterdir() if _LAYER_FILE.fullmatch(one.name))
+            earlier += sorted(one for one in target.iterdir() if _LAYER_FILE.fullmatch(one.name))
         elif target.exists():
-            found.append(target)
-    return found
+            earlier.append(target)
+    return earlier

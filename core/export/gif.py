@@ -10,10 +10,11 @@ from PIL import ImageDraw, ImageFont
 
 from core.base.arrays import Floats
 from core.base.parallel import map_items, progress
-from core.features.color_spaces import SPACES
-from core.images.viewport import Viewport, ViewportImage
+from core.images.viewport import Viewport
+from core.models.false_colors import FALSE_COLORS
 from core.render.animation import Animation, RunState, fanned_out
-from core.render.views import FALSE_COLORS, DisplayOptions, compose, palette
+from core.render.views import DisplayOptions, compose, palette
+from core.render.visible_labels import LabeledViewport
 
 _FRAME_MS, _FIRST_MS, _LAST_MS = 60, 1000, 2500
 _MOST_FRAMES = 90
@@ -69,10 +70,10 @@ class _Pane:
         image = animation.sampled.image
         self._title, self._animation, self._size, self._wide = title, animation, size, wide
         self._options = DisplayOptions(false_colors=false_colors)
-        self._visible = ViewportImage(image, Viewport.whole(image, size))
+        self._visible = LabeledViewport(image, Viewport.whole(image, size))
         self._height = max(self._visible.viewport.height, size // 2)
-        space = SPACES[animation.sampled.space.space]
-        self._axes = list(space.plotted[:2])
+        self._plot_axes = animation.cloud.axes
+        self._axes = list(self._plot_axes.default[:2])
         self._low, self._high = animation.extent()[:, self._axes]
         self._plot_size = np.array([size, self._height if wide else size * 3 // 4]) * _SMOOTH
         (left, bottom), (right, top), (width, height) = self._low, self._high, self._plot_size
@@ -81,7 +82,7 @@ class _Pane:
         )
         self._plot = PIL.Image.new("RGB", (width, height), _PLOT)
         self._plot.paste(dots := PIL.Image.fromarray(cloud), mask=dots)
-        across, up = (space.axes[axis] for axis in self._axes)
+        across, up = (self._plot_axes.names[axis] for axis in self._axes)
         draw = ImageDraw.Draw(self._plot)
         draw.text((width / 2, height - 8), across, _FAINT, _font(13 * _SMOOTH), "md")
         draw.text((10, height / 2), up, _FAINT, _font(13 * _SMOOTH), "lm")
@@ -105,15 +106,14 @@ class _Pane:
         return pane
 
     def _canvas(self, run_state: RunState) -> PIL.Image.Image:
-        animation = self._animation
-        labels = self._visible.labels(
-            animation.sampled.space, run_state.prototypes, animation.run.tie_order
-        )
+        labels = self._visible.labels(self._animation.model(run_state))
         rows = palette(self._options, run_state.mean_colors)
         return PIL.Image.fromarray(compose(self._visible.photo, labels, rows))
 
     def _on_plot(self, prototypes: Floats) -> Floats:
-        unit = (prototypes[..., self._axes] - self._low) / (self._high - self._low)
+        unit = (self._plot_axes.project(prototypes)[..., self._axes] - self._low) / (
+            self._high - self._low
+        )
         return np.asarray((unit * (1, -1) + (0, 1)) * self._plot_size)
 
     def _color_plot(self, run_state: RunState) -> PIL.Image.Image:

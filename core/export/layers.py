@@ -48,6 +48,7 @@ def all_layers(class_map: ClassMap) -> list[Layer]:
 
 def write_layers(folder: Path, class_map: ClassMap) -> None:
     folder.mkdir()
+    _ = class_map.image.layer_pixels  # Made once, and not by each thread.
     map_items(
         lambda layer: _write_layer(folder / layer.file_name, class_map, layer.label),
         all_layers(class_map),
@@ -100,29 +101,35 @@ def write_tiff(path: Path, class_map: ClassMap) -> None:
     import tifffile
 
     image, layers = class_map.image, all_layers(class_map)
-    deep, size = image.pixels.dtype != np.uint8, (image.height, image.width)
+    size, pixel_size = (image.height, image.width), class_map.scale.pixel_size_um
+    as_channels = bool(image.channels) or image.values.dtype != np.uint8
+    count = image.values.shape[2] if as_channels else 1
 
     def pages() -> Iterator[Array]:
         for layer in layers:
             checkpoint()
-            rgb = _cut(class_map, layer.label, 0, image.height, 3)
-            yield from np.moveaxis(rgb, 2, 0) if deep else [rgb]
+            if image.channels:
+                inside = class_map.labels == layer.label
+                yield from (image.values[..., index] * inside for index in range(count))
+            else:
+                rgb = _cut(class_map, layer.label, 0, image.height, 3)
+                yield from np.moveaxis(rgb, 2, 0) if as_channels else [rgb]
 
-    names = [layer.name for layer in layers for _ in range(3 if deep else 1)]
-    metadata: dict[str, object] = {"axes": "ZCYX" if deep else "ZYXS", "Labels": names}
-    metadata |= {"mode": "composite"} if deep else {}
-    metadata |= {"unit": "um"} if image.pixel_size_um else {}
+    names = [layer.name for layer in layers for _ in range(count)]
+    metadata: dict[str, object] = {"axes": "ZCYX" if as_channels else "ZYXS", "Labels": names}
+    metadata |= {"mode": "composite"} if as_channels and count > 1 else {}
+    metadata |= {"unit": "um"} if pixel_size else {}
     tifffile.imwrite(
         path,
         pages(),
-        shape=(len(layers), 3, *size) if deep else (len(layers), *size, 3),
-        dtype=image.pixels.dtype,
+        shape=(len(layers), count, *size) if as_channels else (len(layers), *size, 3),
+        dtype=image.values.dtype,
         imagej=True,
-        resolution=(1 / image.pixel_size_um,) * 2 if image.pixel_size_um else None,
+        resolution=(1 / pixel_size,) * 2 if pixel_size else None,
         metadata=metadata,
         compression="zlib",
         compressionargs={"level": 1},
-        iccprofile=None if deep else image.profile,
+        iccprofile=None if as_channels else image.profile,
     )
 
 
@@ -137,7 +144,7 @@ def _write_layer(path: Path, class_map: ClassMap, label: int) -> None:
 
 def _cut(class_map: ClassMap, label: int, top: int, bottom: int, channels: int) -> Array:
     image = class_map.image
-    pixels = image.pixels if image.own_pixels is None else image.own_pixels
+    pixels = image.layer_pixels
     out = np.empty((bottom - top, image.width, channels), pixels.dtype)
     alpha = np.empty(0, pixels.dtype) if image.alpha is None else image.alpha[top:bottom]
     rgb, alpha = read_only(pixels[top:bottom]).ravel(), read_only(alpha).ravel()

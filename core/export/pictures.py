@@ -10,7 +10,14 @@ from core.export.png import write_png
 from core.images.truth import LABELS_CHUNK
 from core.images.viewport import Viewport, ViewportImage
 from core.pipeline.class_map import ClassMap
-from core.render.views import UNCLASSIFIED_COLOR, DisplayOptions, compose, false_colors, palette
+from core.render.views import (
+    UNCLASSIFIED_COLOR,
+    DisplayOptions,
+    View,
+    compose,
+    false_colors,
+    palette,
+)
 
 
 def write_labels(path: Path, class_map: ClassMap) -> None:
@@ -25,7 +32,7 @@ def write_segmented(path: Path, class_map: ClassMap, contrasting: bool) -> None:
 
 def write_overlay(path: Path, class_map: ClassMap) -> None:
     image, labels = class_map.image, class_map.labels
-    rows = palette(DisplayOptions("outlines"), class_map.colors, class_map.classes)
+    rows = palette(DisplayOptions(View.OUTLINES), class_map.colors, class_map.classes)
 
     def band(top: int, bottom: int) -> Bytes:
         end = min(bottom + 1, image.height)  # An outline depends on the row below.

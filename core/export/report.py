@@ -1,7 +1,7 @@
 """Results as JSON values, for `run.json` and the command line."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,10 @@ from core.evaluation.scores import Scores, mean_and_range
 from core.evaluation.silhouette import Silhouette, band
 from core.images.srgb import hex_color
 from core.images.truth import Truth
+from core.models.fitted import FittedModel
 from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap
+from core.project.file import project_json
 
 Report = dict[str, Any]
 
@@ -25,7 +27,8 @@ def image_report(class_map: ClassMap) -> Report:
         "image": image.path.name if image.path else None,
         "width": image.width,
         "height": image.height,
-        "pixel_size_um": image.pixel_size_um,
+        "pixel_size_um": class_map.scale.pixel_size_um,
+        "pixel_size_source": class_map.scale.source or None,
     }
 
 
@@ -34,12 +37,14 @@ def classes_report(class_map: ClassMap) -> Report:
     return {"classes": [dict(vars(one)) for one in measures], "unclassified": unclassified.share}
 
 
-def run_report(found: Segmentation, pixels: Array | None = None) -> Report:
-    run, counts = found.run, found.pixels if pixels is None else pixels
+def run_report(segmentation: Segmentation, counts: Array) -> Report:
+    """`counts` are the clusters' pixels."""
+    run, sampled = segmentation.run, segmentation.sampled
     return {
         "k": run.k,
-        "algorithm": found.settings.algorithm,
-        "space": found.settings.space,
+        "algorithm": segmentation.settings.algorithm,
+        "space": sampled.space.name,
+        **({"channels": sampled.image.used_channels} if sampled.image.channels else {}),
         "iterations": run.iterations,
         "converged": run.last.converged,
         "error": run.last.error,
@@ -49,30 +54,44 @@ def run_report(found: Segmentation, pixels: Array | None = None) -> Report:
                 "prototype": prototype.tolist(),
                 "color": hex_color(color),
                 "pixels": int(count),
-                "share": float(count / counts.sum()),
+                "share": float(count / max(counts.sum(), 1)),
             }
             for prototype, color, count in zip(
-                run.last.prototypes, found.colors, counts, strict=True
+                run.last.prototypes, segmentation.colors, counts, strict=True
             )
         ],
     }
 
 
+def analysis_report(analysis: Analysis) -> Report:
+    segmentation, class_map = analysis.result()
+    report = {**image_report(class_map), **run_report(segmentation, analysis.cluster_counts())}
+    size = class_map.scale.pixel_size_um
+    for cluster in report["clusters"]:
+        cluster["area"] = None if size is None else cluster["pixels"] * size**2
+    return report
+
+
 def repeatable_report(analysis: Analysis) -> Report:
-    """The result, with all that it takes to get it again."""
-    found, class_map = analysis.result()
-    project, source = analysis.project, analysis.project.sources[analysis.index]
+    """The result, with a project that gives it again when it is saved beside the images."""
+    segmentation, class_map = analysis.result()
+    model = FittedModel.of(segmentation.run)
+    project = replace(analysis.project, reading=analysis.reading, model=model)
+    document = project_json(project, lambda path: path.name)
+    decisions = document["decisions"]
     return {
         "version": __version__,
-        **image_report(class_map),
-        "plane": source.plane,
-        "learned_from": [one.path.name for one in project.sources],
-        "settings": asdict(found.settings),
-        "regions": [asdict(region) for region in source.regions],
-        "excluded_colors": [asdict(color) for color in project.excluded_colors],
-        "min_speck": project.min_speck,
-        **run_report(found),
+        **analysis_report(analysis),
         **classes_report(class_map),
+        "plane": class_map.image.plane,
+        "learned_from": [image.path.name for image in project.images],
+        "regions": document["images"][analysis.index]["regions"],
+        **{key: decisions[key] for key in ("settings", "excluded_colors", "min_speck")},
+        "grouping": [
+            {"id": one.id, "name": one.name, "clusters": one.clusters, "background": one.background}
+            for one in class_map.classes
+        ],
+        "project": document,
     }
 
 

@@ -7,12 +7,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
+from core.base.arrays import UNCLASSIFIED
 from core.images.srgb import hex_color
 from core.pipeline.class_map import ClassMap, Measure
+from core.project.scale import Scale
+from core.render.views import UNCLASSIFIED_COLOR
 
 Row = Sequence[object]
 
 MEASURE_COLUMNS = ("class", "pixels", "share", "share_of_foreground", "area", "units")
+SCALE_COLUMNS = ("pixel_size_um", "pixel_size_source")
 
 
 class RowWriter(Protocol):
@@ -25,11 +31,18 @@ def measure_cells(measure: Measure) -> Row:
 
 
 def class_table(class_map: ClassMap) -> list[Row]:
-    rows = zip(class_map.measures(), class_map.colors, strict=False)
+    *measures, unclassified = class_map.measures()
+    rows = [*zip(range(len(measures)), class_map.colors, measures, strict=True)]
+    rows += [(UNCLASSIFIED, np.array(UNCLASSIFIED_COLOR), unclassified)] * bool(unclassified.pixels)
+    scale = scale_cells(class_map.scale)
     return [
-        ("label", "color", *MEASURE_COLUMNS),
-        *((label, hex_color(rgb), *measure_cells(one)) for label, (one, rgb) in enumerate(rows)),
+        ("label", "color", *MEASURE_COLUMNS, *SCALE_COLUMNS),
+        *((label, hex_color(rgb), *measure_cells(one), *scale) for label, rgb, one in rows),
     ]
+
+
+def scale_cells(scale: Scale) -> Row:
+    return scale.pixel_size_um, scale.source or None
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from core.base.arrays import Array, Mask, aligned_rows
+from core.base.arrays import Array, Mask, aligned_rows, whole_pixels
 from core.base.parallel import map_chunks
 from core.errors import UserError
 from core.features import filter_kernels
@@ -207,8 +207,8 @@ def _in_bands(
             filter_kernels.spread(tile, np.multiply(excluded, np.uint8(2 * margin + 1), order="C"))
         filter_tile(tile, _rows(result[start:stop]))
         if included is not None:
-            original = _whole_pixels(pixels[start:stop])
-            np.copyto(_whole_pixels(result[start:stop]), original, where=~included[start:stop])
+            original = whole_pixels(pixels[start:stop])
+            np.copyto(whole_pixels(result[start:stop]), original, where=~included[start:stop])
 
     map_chunks(filter_band, height, _BAND_ROWS)
     return result
@@ -216,8 +216,3 @@ def _in_bands(
 
 def _rows(pixels: Array) -> Array:
     return np.ascontiguousarray(pixels).reshape(len(pixels), -1)
-
-
-def _whole_pixels(pixels: Array) -> Array:
-    """One item for each pixel, which a mask copies far faster than three."""
-    return _rows(pixels).view(f"V{3 * pixels.itemsize}")

@@ -1,71 +1,80 @@
-"""An image's colors with their pixel counts, and the way back from colors to pixels."""
+"""The values that stand for an image's pixels, with their counts, and the way back to pixels."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
 from core.base import parallel
-from core.base.arrays import EXCLUDED, Array, Bytes, Floats, Mask, read_only
+from core.base.arrays import EXCLUDED, Array, Bytes, Floats, Mask, read_only, whole_pixels
 from core.base.jit import kernel
 from core.base.parallel import checkpoint, map_chunks
 from core.images.image import Image
+from core.images.tiles import Tile
 
 ONCE_EACH = np.empty(0, np.uint32)
 """Stands for counts that are all 1, which would only cost memory and bandwidth."""
 
-_WORDS = 1 << 18  # One bit for each of the 2²⁴ colors.
+_KEY_BYTES = 3
+_WORDS = 1 << 18  # One bit for each of the 2²⁴ keys.
 _ALL_PIXELS = read_only(np.empty(0, np.bool_))
 _BAND = 1 << 22
 
 
-class Colors(Protocol):
-    rgb: Array
-    """(N, 3), of the image's dtype."""
+class PixelValues(Protocol):
+    values: Array
+    """(N, channels), of the image's dtype."""
     counts: Array
     """(N,) uint32, or ONCE_EACH."""
 
-    def paint(self, values: Bytes) -> Bytes:
-        """The full-size map that gives each pixel its color's value, or EXCLUDED."""
+    def paint(self, labels: Bytes) -> Bytes:
+        """The full-size map that gives each pixel its entry's label, or EXCLUDED."""
+
+    def painter(self, labels: Bytes) -> Callable[[Tile], Bytes]:
+        """`paint`, for the image's tiles."""
 
 
-def colors_of(image: Image) -> Colors:
-    return DistinctColors(image) if image.pixels.dtype == np.uint8 else EveryPixel(image)
+def fewest_values(image: Image) -> PixelValues:
+    fits_in_key = image.values.shape[2] * image.values.itemsize <= _KEY_BYTES
+    return DistinctValues(image) if fits_in_key else EveryPixel(image)
 
 
 class EveryPixel:
-    """One entry per included pixel, for deep images and for position features."""
+    """One entry per included pixel, for deep images and for features of place."""
 
     def __init__(self, image: Image) -> None:
         self._shape = image.height, image.width
         self._included = image.included
-        self.rgb = image.pixels.reshape(-1, 3)
+        self.values = image.values.reshape(-1, image.values.shape[2])
         self.counts = ONCE_EACH
         if image.included is not None:
-            whole_pixels = self.rgb.view(f"V{self.rgb.strides[0]}").ravel()
-            kept = whole_pixels[image.included.ravel()]
-            self.rgb = read_only(kept.view(self.rgb.dtype).reshape(-1, 3))
+            kept = whole_pixels(image.values)[image.included]
+            self.values = read_only(kept.view(self.values.dtype).reshape(-1, self.values.shape[1]))
 
-    def paint(self, values: Bytes) -> Bytes:
+    def paint(self, labels: Bytes) -> Bytes:
         if self._included is None:
-            return values.reshape(self._shape)
+            return labels.reshape(self._shape)
         painted = np.full(self._shape, EXCLUDED, np.uint8)
-        painted[self._included] = values
+        painted[self._included] = labels
         return painted
 
+    def painter(self, labels: Bytes) -> Callable[[Tile], Bytes]:
+        painted = self.paint(labels)
+        return lambda tile: painted[tile.rows[0] :, tile.columns[0] :][
+            tuple(map(slice, tile.shape))
+        ]
 
-class DistinctColors:
-    """The distinct colors of an 8-bit image, in ascending order.
 
-    A bit set marks the colors that occur, and a color's index is the number of marks before it.
+class DistinctValues:
+    """The distinct values of an image with up to three bytes a pixel, such as 8-bit colors.
+
+    A bit set marks the values that occur, and a value's index is the number of marks before it.
     That is 3 MB, which stays in cache and is quick to clear even for a small image.
     """
 
     def __init__(self, image: Image) -> None:
         self._shape = image.height, image.width
-        self._pixels = image.pixels.reshape(-1)
-        self._included: Mask = (
-            _ALL_PIXELS if image.included is None else read_only(image.included).reshape(-1)
-        )
+        self._keys, self._included = _keys(image.values), _flat_mask(image.included)
         total = image.height * image.width
         # These sums are exact, so the shares may follow the threads; each share costs a table.
         share = max(-(-total // min(parallel.THREADS, 4)), 1 << 18)
@@ -73,26 +82,36 @@ class DistinctColors:
         for marks in other_marks:
             self._marks |= marks
         self._ranks = np.empty(_WORDS, np.uint32)
-        rgb = np.empty((_rank(self._marks, self._ranks), 3), np.uint8)
-        _list(self._marks, rgb)
-        self.rgb = read_only(rgb)
+        keys = np.empty((_rank(self._marks, self._ranks), _KEY_BYTES), np.uint8)
+        _list(self._marks, keys)
+        size = image.values.shape[2] * image.values.itemsize
+        self.values = read_only(keys[:, :size]).view(image.values.dtype)
         self.counts, *other_counts = map_chunks(self._count, total, share)
         for counts in other_counts:
             self.counts += counts
 
-    def paint(self, values: Bytes) -> Bytes:
+    def paint(self, labels: Bytes) -> Bytes:
         painted = np.empty(self._shape, np.uint8)
-        flat, values = painted.reshape(-1), read_only(values)
+        flat, labels = painted.reshape(-1), read_only(labels)
         map_chunks(
             lambda start, stop: _paint(
-                *self._span(start, stop), self._marks, self._ranks, values, flat[start:stop]
+                *self._span(start, stop), self._marks, self._ranks, labels, flat[start:stop]
             ),
             flat.size,
         )
         return painted
 
+    def painter(self, labels: Bytes) -> Callable[[Tile], Bytes]:
+        def paint_tile(tile: Tile) -> Bytes:
+            painted = np.empty(tile.shape, np.uint8)
+            pixels = _keys(tile.values), _flat_mask(tile.included)
+            _paint(*pixels, self._marks, self._ranks, read_only(labels), painted.reshape(-1))
+            return painted
+
+        return paint_tile
+
     def _span(self, start: int, stop: int) -> tuple[Array, Mask]:
-        return self._pixels[3 * start : 3 * stop], self._included[start:stop]
+        return self._keys[3 * start : 3 * stop], self._included[start:stop]
 
     def _mark(self, start: int, stop: int) -> Array:
         marks = np.zeros(_WORDS, np.uint64)
@@ -102,25 +121,41 @@ class DistinctColors:
         return marks
 
     def _count(self, start: int, stop: int) -> Array:
-        counts = np.zeros(len(self.rgb), np.uint32)
+        counts = np.zeros(len(self.values), np.uint32)
         for band in range(start, stop, _BAND):
             checkpoint()
             _count(*self._span(band, min(band + _BAND, stop)), self._marks, self._ranks, counts)
         return counts
 
 
-def tally(rgb: Array, counts: Array, labels: Bytes, k: int) -> tuple[Array, Floats]:
-    """Each label's number of pixels, and their mean color from 0 to 255 (0 without pixels)."""
-    rgb, labels = read_only(rgb), read_only(labels)
+def tally(values: Array, counts: Array, labels: Bytes, k: int) -> tuple[Array, Floats]:
+    """Each label's number of pixels, and their mean value (0 without pixels)."""
+    values, labels = read_only(values), read_only(labels)
+    shape, exact = (k, values.shape[1] + 1), np.float64 if values.dtype.kind == "f" else np.int64
 
     def work(start: int, stop: int) -> Array:
-        sums = np.zeros((256, 4), np.int64)
-        _tally(rgb[start:stop], counts[start:stop], labels[start:stop], sums)
+        sums = np.zeros(shape, exact)
+        _tally(values[start:stop], counts[start:stop], labels[start:stop], sums)
         return sums
 
-    sums = sum(map_chunks(work, len(labels)), np.zeros((256, 4), np.int64))[:k]
-    pixels = sums[:, 3]
-    return pixels, sums[:, :3] / np.maximum(pixels, 1)[:, None] / (np.iinfo(rgb.dtype).max / 255)
+    sums = sum(map_chunks(work, len(labels)), np.zeros(shape, exact))
+    pixels = sums[:, -1].astype(np.int64)
+    return pixels, sums[:, :-1] / np.maximum(pixels, 1)[:, None]
+
+
+def _keys(values: Array) -> Bytes:
+    """Three bytes for each pixel, one pixel after another."""
+    own = values.view(np.uint8)
+    if own.shape[2] == _KEY_BYTES:
+        return own.reshape(-1)
+    keys = np.zeros((*own.shape[:2], _KEY_BYTES), np.uint8)
+    for index in range(own.shape[2]):
+        keys[..., index] = own[..., index]
+    return read_only(keys).reshape(-1)
+
+
+def _flat_mask(included: Mask | None) -> Mask:
+    return _ALL_PIXELS if included is None else read_only(included).reshape(-1)
 
 
 @kernel
@@ -195,10 +230,15 @@ def _paint(
 
 
 @kernel
-def _tally(rgb: Array, counts: Array, labels: Bytes, sums: Array) -> None:
+def _tally(values: Array, counts: Array, labels: Bytes, sums: Array) -> None:
+    channels = values.shape[1]
     for i in range(len(labels)):
         count = np.int64(counts[i]) if len(counts) else np.int64(1)
         row = sums[labels[i]]
-        for channel in range(3):
-            row[channel] += count * np.int64(rgb[i, channel])
-        row[3] += count
+        if channels == 3:  # A loop of known length is unrolled.
+            for channel in range(3):
+                row[channel] += count * sums.dtype.type(values[i, channel])
+        else:
+            for channel in range(channels):
+                row[channel] += count * sums.dtype.type(values[i, channel])
+        row[channels] += count

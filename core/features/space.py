@@ -1,88 +1,132 @@
-"""The space that prototypes live in: a color space, and maybe position on one image."""
+"""The space that prototypes live in: a pixel's color or channels, and any further features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
-from core.base.arrays import Array, Floats, Mask, aligned_rows
-from core.base.parallel import map_chunks
-from core.clustering.settings import Placement, Settings
-from core.features.color_spaces import SPACES, convert, from_rgb, to_rgb
+from core.base.arrays import Array, Floats, aligned_rows
+from core.base.parallel import map_items
+from core.features.color_spaces import SPACES
+from core.features.kinds import ChannelFeature, ColorFeature, Feature, PositionFeature, ValueFeature
+from core.features.placement import Placement
+from core.images.formats.depth import data_range
 from core.images.image import Image
+from core.images.tiles import Tile, tile_boxes
+
+
+class FeatureChoice(Protocol):
+    @property
+    def space(self) -> str: ...
+
+    @property
+    def position(self) -> float: ...
 
 
 @dataclass(frozen=True)
 class FeatureSpace:
-    space: str
-    position: float = 0.0
-    width: int = 1
-    height: int = 1
+    value_feature: ValueFeature
+    extras: tuple[Feature, ...] = ()
 
     @classmethod
-    def of(cls, image: Image, settings: Settings) -> "FeatureSpace":
-        return cls(settings.space, settings.position, image.width, image.height)
+    def of(cls, image: Image, choice: FeatureChoice) -> "FeatureSpace":
+        spread = SPACES[choice.space].range
+        if image.channels and choice.position:
+            spread = float(np.ptp(data_range(image.values, image.included))) or 1.0
+        return cls.named(image.used_channels, choice, (image.width, image.height), spread)
+
+    @classmethod
+    def named(
+        cls,
+        channels: tuple[str, ...],
+        choice: FeatureChoice,
+        size: tuple[int, int] = (1, 1),
+        spread: float = 1.0,
+    ) -> "FeatureSpace":
+        """Without an image, which only the features that do not carry over would need."""
+        center = (size[0] - 1) / 2, (size[1] - 1) / 2
+        position = PositionFeature(choice.position * spread / max(size), center)
+        return cls(
+            ChannelFeature(channels) if channels else ColorFeature(choice.space),
+            (position,) if choice.position else (),
+        )
 
     @property
-    def color_axes(self) -> int:
-        return len(SPACES[self.space].axes)
+    def parts(self) -> tuple[Feature, ...]:
+        return self.value_feature, *self.extras
+
+    @property
+    def name(self) -> str:
+        return self.value_feature.space
+
+    @property
+    def value_axes(self) -> int:
+        return len(self.value_feature.axes)
 
     @property
     def dimensions(self) -> int:
-        return self.color_axes + 2 * bool(self.position)
+        return sum(len(part.axes) for part in self.parts)
 
     @property
-    def units_per_pixel(self) -> float:
-        return self.position * SPACES[self.space].range / max(self.width, self.height)
+    def halo(self) -> int:
+        return max(part.halo for part in self.parts)
 
-    def features(
-        self, rgb: Array, rows: Array, columns: Array, included: Mask | None = None
-    ) -> Array:
-        """(dimensions, N) features of the N colors at the included points of a grid, row by row."""
-        features = aligned_rows(self.dimensions, len(rgb))
-        convert(rgb, self.space, features[: self.color_axes])
-        if self.position:
-            x, y = ((line * self.units_per_pixel).astype(np.float32) for line in (columns, rows))
-            for out, line in zip(features[-2:], (x, y[:, None]), strict=True):
-                _fill(out, np.broadcast_to(line, (len(y), len(x))), included)
+    @property
+    def by_value_alone(self) -> bool:
+        return all(part.by_value_alone for part in self.parts)
+
+    @property
+    def carries_over(self) -> bool:
+        return all(part.carries_over for part in self.parts)
+
+    def features(self, tile: Tile) -> Array:
+        """(dimensions, pixels) float32, row by row. Within `halo` of a cut edge they are wrong."""
+        features, first = aligned_rows(self.dimensions, len(tile.flat_values)), 0
+        for part in self.parts:
+            part.fill(tile, features[first : first + len(part.axes)])
+            first += len(part.axes)
+        return features
+
+    def included_features(self, image: Image) -> Array:
+        """The `features` of an image's included pixels."""
+        if (included := image.included) is None:
+            return self.features(image.whole())
+        boxes = tile_boxes(image)
+        ends = np.cumsum([np.count_nonzero(included[box.slices]) for box in boxes])
+        features = aligned_rows(self.dimensions, int(ends[-1]))
+
+        def fill(index: int) -> None:
+            box = boxes[index]
+            outer = box.grown(self.halo, image.height, image.width)
+            planes = self.features(image.read(outer)).reshape(-1, *outer.shape)
+            span = slice(ends[index - 1] if index else 0, ends[index])
+            for row, plane in zip(features, planes, strict=True):
+                row[span] = plane[box.within(outer).slices][included[box.slices]]
+
+        map_items(fill, range(len(boxes)))
         return features
 
     def prototype(self, placement: Placement) -> Floats:
-        color = np.array([placement.color], np.float64)
-        if (placement.space, self.space) == ("lab", "ab"):
-            color = color[:, 1:]
-        elif placement.space != self.space:
-            color = from_rgb(to_rgb(color, placement.space), self.space)
-        center = (self.width - 1) / 2, (self.height - 1) / 2
-        position = np.multiply(placement.position or center, self.units_per_pixel)
-        return np.append(color[0], position)[: self.dimensions]
+        return np.concatenate([part.coordinates(placement) for part in self.parts])
 
     def prototypes(self, placed: tuple[Placement, ...]) -> Floats:
         return np.array([self.prototype(one) for one in placed]).reshape(-1, self.dimensions)
 
     def placement(self, prototype: Floats, locked: bool = False) -> Placement:
-        color = tuple(prototype[: self.color_axes].tolist())
-        return Placement(self.space, color, self.pixel_position(prototype), locked)
+        placement = self.value_feature.placement(prototype[: self.value_axes])
+        position = self.pixel_positions(prototype)
+        at = None if position is None else (float(position[0]), float(position[1]))
+        return replace(placement, position=at, locked=locked)
 
-    def pixel_position(self, prototype: Floats) -> tuple[float, float] | None:
-        if not self.position:
-            return None
-        x, y = prototype[-2:] / self.units_per_pixel
-        return float(x), float(y)
+    def pixel_positions(self, prototypes: Floats) -> Floats | None:
+        """(..., 2): where they lie on the image, if position is a feature."""
+        last = self.parts[-1]
+        return (
+            prototypes[..., -2:] / last.units_per_pixel
+            if isinstance(last, PositionFeature)
+            else None
+        )
 
-    def rgb(self, prototypes: Floats) -> Floats:
-        """The prototypes' own colors, from 0 to 255."""
-        return to_rgb(prototypes[:, : self.color_axes], self.space)
-
-
-def pixel_placement(image: Image, x: int, y: int) -> Placement:
-    """A prototype exactly on one pixel."""
-    rgb = image.pixels[y, x] / (image.white / 255)
-    return Placement("rgb", tuple(rgb.tolist()), (float(x), float(y)))
-
-
-def _fill(out: Array, grid: Array, included: Mask | None) -> None:
-    if included is not None:
-        out[:] = grid[included]
-        return
-    rows = out.reshape(grid.shape)
-    map_chunks(lambda top, bottom: np.copyto(rows[top:bottom], grid[top:bottom]), len(grid), 512)
+    def values(self, prototypes: Floats) -> Floats:
+        """The pixel values at the prototypes, on the common scale."""
+        return self.value_feature.values(prototypes[:, : self.value_axes])

@@ -46,6 +46,7 @@ class Image:
     plane: int = 0
     pages: tuple[str, ...] = ()
     """The same without the single channels."""
+    page: int = 0
     channel_names: tuple[str, ...] = ()
     """All that this page could give, whether or not they were read."""
     read_as: ReadOptions = field(default_factory=ReadOptions)
@@ -69,6 +70,10 @@ class Image:
         """The highest level of `pixels`."""
         return 255 if self.values.dtype == np.uint8 else 65535
 
+    @property
+    def used_channels(self) -> tuple[str, ...]:
+        return tuple(channel.name for channel in self.channels)
+
     @lazy
     def pixels(self) -> Array:
         """(height, width, 3) sRGB, uint8 or uint16: the colors, or the channels' mixture."""
@@ -84,9 +89,12 @@ class Image:
         return self.pixels if self.own_pixels is None else self.own_pixels
 
     def read(self, box: Box) -> Tile:
-        included = None if self.included is None else read_only(self.included[box.slices])
+        included, out_of_range = (
+            None if mask is None else read_only(mask[box.slices])
+            for mask in (self.included, self.out_of_range)
+        )
         lines = np.arange(box.top, box.bottom), np.arange(box.left, box.right)
-        return Tile(read_only(self.values[box.slices]), *lines, included)
+        return Tile(read_only(self.values[box.slices]), *lines, included, out_of_range)
 
     def whole(self) -> Tile:
         return self.read(Box(0, 0, self.height, self.width))
@@ -97,9 +105,13 @@ class Image:
         shown = tuple(chosen.get(channel.name, channel) for channel in self.channels)
         return self if shown == self.channels else replace(self, channels=shown)
 
+    @property
+    def levels_per_unit(self) -> float:
+        return 1 if self.channels else self.white / 255
+
     def on_common_scale(self, values: Array) -> Floats:
         """Its values as they are stored in projects: colors from 0 to 255, and channels raw."""
-        return np.asarray(values / (1 if self.channels else self.white / 255), np.float64)
+        return np.asarray(values, np.float64) / self.levels_per_unit
 
     def colors_of(self, values: Array) -> Floats:
         """The sRGB of values that are on the common scale."""

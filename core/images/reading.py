@@ -62,6 +62,7 @@ def read_image_as(path: Path, options: ReadOptions) -> Image:
         planes=planes,
         plane=stored.plane or 0,
         pages=pages,
+        page=stored.page or 0,
         channel_names=stored.channel_names or tuple(channel.name for channel in image.channels),
         notes=(*image.notes, *_choice_notes(stored)),
     )

@@ -46,6 +46,7 @@ class Tile:
     rows: Array
     columns: Array
     included: Mask | None = None
+    out_of_range: Mask | None = None
 
     @classmethod
     def of_values(cls, values: Array) -> "Tile":

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import EXCLUDED, Array, Bytes, Floats, read_only
+from core.base.arrays import EXCLUDED, Array, Bytes, read_only
 from core.base.jit import kernel
 from core.base.lazy import lazy
 from core.base.parallel import map_bands
-from core.clustering.kernels import nearest_labels
-from core.features.space import FeatureSpace
+from core.images.channels import mixed_pixels
 from core.images.image import Image
+from core.images.tiles import Tile
 
 
 @dataclass(frozen=True)
@@ -45,22 +45,31 @@ class ViewportImage:
     def __init__(self, image: Image, viewport: Viewport) -> None:
         self.image, self.viewport = image, viewport
         self._rows, self._columns = viewport.lines(image)
-        self._features: dict[FeatureSpace, Array] = {}
 
     def crop(self, full_size: Array) -> Array:
         return full_size.take(self._rows, axis=0).take(self._columns, axis=1)
 
     @lazy
+    def tile(self) -> Tile:
+        image = self.image
+        masks = (
+            None if one is None else self.crop(one) for one in (image.included, image.out_of_range)
+        )
+        return Tile(read_only(self.crop(image.values)), self._rows, self._columns, *masks)
+
+    @lazy
     def photo(self) -> Bytes:
-        """(height, width, 4) RGBA. Each point is the mean of four, which smooths it."""
+        """(height, width, 4) RGBA. Each point of a color image is the mean of four."""
         image, viewport = self.image, self.viewport
-        taps = viewport.lines(image, 0.25), viewport.lines(image, 0.75)
+        if image.channels:  # Only what is seen is mixed, so that a change of contrast is quick.
+            pixels = mixed_pixels(self.tile.values, image.channels)
+            taps = [(np.arange(viewport.height), np.arange(viewport.width))] * 2
+        else:
+            pixels, taps = image.pixels, [viewport.lines(image, 0.25), viewport.lines(image, 0.75)]
         rows, columns = (np.stack(pair) for pair in zip(*taps, strict=True))
         photo = np.full((viewport.height, viewport.width, 4), 255, np.uint8)
         scale = image.display_gain * 255 / image.white / 4
-        map_bands(
-            lambda at: _gather(image.pixels, rows, columns, at.start, scale, photo[at]), photo
-        )
+        map_bands(lambda at: _gather(pixels, rows, columns, at.start, scale, photo[at]), photo)
         if image.alpha is not None:
             photo[..., 3] = self.crop(image.alpha) // (image.white // 255)
         return photo
@@ -72,16 +81,17 @@ class ViewportImage:
             return np.zeros((self.viewport.height, self.viewport.width), np.uint8)
         return np.asarray(~self.crop(self.image.included) * np.uint8(EXCLUDED))
 
-    def labels(self, space: FeatureSpace, prototypes: Floats, tie_order: Array) -> Bytes:
-        if space not in self._features:
-            rgb = read_only(self.crop(self.image.pixels)).reshape(-1, 3)
-            self._features = {space: space.features(rgb, self._rows, self._columns)}
-        labels = nearest_labels(self._features[space], prototypes, tie_order)
-        return np.asarray(labels.reshape(self.blank_labels.shape) | self.blank_labels)
-
 
 def thumbnail(image: Image, longest: int) -> Bytes:
     return ViewportImage(image, Viewport.whole(image, longest)).photo
+
+
+def reduced(image: Image, longest: int) -> Image:
+    """A small copy to show, whose channels can still be given other colors."""
+    visible = ViewportImage(image, Viewport.whole(image, longest))
+    if image.channels:
+        return Image(visible.tile.values, channels=image.channels, path=image.path)
+    return Image(visible.photo[..., :3], alpha=visible.photo[..., 3], path=image.path)
 
 
 @kernel

@@ -1,61 +1,132 @@
-"""Classes: named groups of clusters."""
+"""Classes, and which clusters belong to them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from core.base.arrays import Array, Floats
-from core.features.color_spaces import from_rgb
+from core.base.arrays import UNCLASSIFIED, Array, Floats
+from core.errors import UserError
+from core.features.placement import Placement
+from core.features.space import FeatureSpace
+from core.images.srgb import Rgb, as_rgb
+from core.models.false_colors import FALSE_COLORS
+
+Role = Literal["foreground", "background"]
+
+
+@dataclass(frozen=True)
+class PixelClass:
+    """Something that the user has made. It lasts, with or without pixels, until they delete it."""
+
+    id: int
+    name: str = ""
+    color: Rgb | None = None
+    """None until it is named or colored; it then has its first cluster's false color."""
+    role: Role = "foreground"
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """Where a prototype lay when the classes were last edited, and the class that it had."""
+
+    place: Placement
+    class_id: int | None
 
 
 @dataclass(frozen=True)
 class MappedClass:
+    """One label of a class map: a class with its clusters of the moment, or a cluster in none."""
+
     clusters: tuple[int, ...]
+    color: Rgb
+    """For outlines, overlays and false colors."""
     name: str = ""
-    """Empty until the user gives one."""
     background: bool = False
+    id: int | None = None
+    keeps_color: bool = False
 
     @property
     def title(self) -> str:
+        if self.name or not self.clusters:
+            return self.name or ("Background" if self.background else f"Class {self.id}")
         numbers = " + ".join(str(cluster + 1) for cluster in self.clusters)
-        return self.name or f"Cluster{'s' * (len(self.clusters) > 1)} {numbers}"
+        return f"Cluster{'s' * (len(self.clusters) > 1)} {numbers}"
+
+    @property
+    def is_class(self) -> bool:
+        """Whether it holds anything that the user chose."""
+        return bool(self.name or self.background or self.keeps_color or len(self.clusters) != 1)
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """The user's classes, tied to colors and not to numbers, so that they outlive a new run."""
+    """The classes, tied to places and not to cluster numbers, so that they outlive a new run."""
 
-    classes: tuple[MappedClass, ...] = ()
-    """Every cluster is in exactly one. Empty until the user names or groups something."""
-    anchors: tuple[tuple[float, ...], ...] = ()
-    """The sRGB of each prototype that `classes` numbers."""
+    classes: tuple[PixelClass, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
+    """One for each prototype of that time, then those of the classes that had no cluster."""
 
-    @classmethod
-    def of(cls, classes: Sequence[MappedClass], prototype_rgb: Floats) -> "Grouping":
-        if all(one == MappedClass(one.clusters[:1]) for one in classes):
-            return cls()
-        return cls(_in_order(classes), tuple(map(tuple, prototype_rgb.tolist())))
+    def __post_init__(self) -> None:
+        ids = {one.id for one in self.classes}
+        if len(ids) < len(self.classes) or {one.class_id for one in self.anchors} - ids - {None}:
+            raise UserError("The classes and their anchors do not match.")
 
-    def follow(self, prototype_rgb: Floats) -> tuple[MappedClass, ...]:
-        """The classes of these prototypes, each of which joins that of its nearest anchor."""
-        anchors = np.array(self.anchors)
-        if anchors.shape == prototype_rgb.shape and np.allclose(anchors, prototype_rgb):
-            return self.classes
-        gaps = from_rgb(prototype_rgb, "lab")[:, None] - from_rgb(anchors, "lab")
-        joined = class_of_cluster(self.classes)[(gaps**2).sum(axis=2).argmin(axis=1)]
-        followed: list[MappedClass] = []
-        for index, old in enumerate(self.classes):
-            members = tuple(np.flatnonzero(joined == index).tolist())
-            if old == MappedClass(old.clusters[:1]):
-                followed += [MappedClass((member,)) for member in members]
-            elif members:
-                followed.append(replace(old, clusters=members))
-        return _in_order(followed)
+    def mapped(self, space: FeatureSpace, prototypes: Floats) -> tuple[MappedClass, ...]:
+        """By first cluster, and then the classes that have none."""
+        owners = self._owners(space, prototypes)
+        palette = _cluster_colors(len(owners), {one.color for one in self.classes})
+        mapped = [MappedClass((k,), palette[k]) for k, owner in enumerate(owners) if owner is None]
+        for one in self.classes:
+            clusters = tuple(k for k, owner in enumerate(owners) if owner == one.id)
+            color = one.color or (palette[clusters[0]] if clusters else as_rgb(FALSE_COLORS[-1]))
+            is_background, keeps_color = one.role == "background", one.color is not None
+            mapped.append(
+                MappedClass(clusters, color, one.name, is_background, one.id, keeps_color)
+            )
+        if len(mapped) > UNCLASSIFIED:
+            raise UserError(f"There can be at most {UNCLASSIFIED} classes and free clusters.")
+        return tuple(sorted(mapped, key=lambda one: one.clusters[:1] or (len(owners),)))
+
+    def updated(
+        self, mapped: Sequence[MappedClass], space: FeatureSpace, prototypes: Floats
+    ) -> "Grouping":
+        """With the classes of `mapped`, which is an edit of what `self.mapped` gave."""
+        last_id = max((one.id for one in self.classes), default=0)
+        classes, owners = [], dict[int, int]()
+        for one in filter(lambda one: one.is_class, mapped):
+            if (class_id := one.id) is None:
+                class_id = last_id = last_id + 1
+            color = one.color if one.name or one.keeps_color else None
+            role: Role = "background" if one.background else "foreground"
+            classes.append(PixelClass(class_id, one.name, color, role))
+            owners |= dict.fromkeys(one.clusters, class_id)
+        if not classes:
+            return Grouping()
+        places = (replace(space.placement(prototype), position=None) for prototype in prototypes)
+        anchors = [Anchor(place, owners.get(k)) for k, place in enumerate(places)]
+        without_clusters = {one.id for one in classes} - set(owners.values())
+        anchors += [one for one in self.anchors if one.class_id in without_clusters]
+        return Grouping(tuple(sorted(classes, key=lambda one: one.id)), tuple(anchors))
+
+    def _owners(self, space: FeatureSpace, prototypes: Floats) -> list[int | None]:
+        """Each prototype's class, which is that of its nearest anchor."""
+        feature, k = space.value_feature, len(prototypes)
+        anchors = [one for one in self.anchors if feature.understands(one.place)]
+        if not anchors:
+            return [None] * k
+        places = np.array([feature.coordinates(one.place) for one in anchors])
+        points = prototypes[:, : space.value_axes]
+        # Unmoved prototypes keep their own anchors, even where several coincide.
+        if not np.array_equal(places[:k], points):
+            nearest = ((points[:, None] - places) ** 2).sum(axis=2).argmin(axis=1)
+            anchors = [anchors[index] for index in nearest]
+        return [one.class_id for one in anchors[:k]]
 
 
 def one_each(k: int) -> tuple[MappedClass, ...]:
-    return tuple(MappedClass((cluster,)) for cluster in range(k))
+    return tuple(MappedClass((index,), rgb) for index, rgb in enumerate(_cluster_colors(k, set())))
 
 
 def class_of_cluster(classes: Sequence[MappedClass]) -> Array:
@@ -65,31 +136,19 @@ def class_of_cluster(classes: Sequence[MappedClass]) -> Array:
     return table
 
 
-def grouped(classes: Sequence[MappedClass], chosen: Collection[int]) -> list[MappedClass]:
-    """The chosen classes as one, under the first name among them."""
-    members = [classes[index] for index in sorted(chosen)]
-    clusters = tuple(sorted(cluster for one in members for cluster in one.clusters))
-    name = next((one.name for one in members if one.name), "")
-    merged = MappedClass(clusters, name, any(one.background for one in members))
-    return [merged, *(one for index, one in enumerate(classes) if index not in chosen)]
+def class_sums(classes: Sequence[MappedClass], per_cluster: Array) -> Array:
+    return np.bincount(class_of_cluster(classes), per_cluster, len(classes))
 
 
-def ungrouped(classes: Sequence[MappedClass], chosen: Collection[int]) -> list[MappedClass]:
-    singles = [MappedClass((cluster,)) for index in chosen for cluster in classes[index].clusters]
-    return [*singles, *(one for index, one in enumerate(classes) if index not in chosen)]
+def class_means(classes: Sequence[MappedClass], means: Floats, pixels: Array) -> Floats:
+    """The mean of each class's clusters' `means`, by their pixels; 0 without clusters."""
+    weights = pixels + 1e-9  # Clusters without pixels still give their class a mean.
+    shares = weights / class_sums(classes, weights)[class_of_cluster(classes)]
+    return np.stack([class_sums(classes, shares * axis) for axis in means.T], axis=1)
 
 
-def renamed(classes: Sequence[MappedClass], index: int, name: str) -> list[MappedClass]:
-    """One name means one class, so taking another's name joins it."""
-    changed = list(classes)
-    changed[index] = replace(classes[index], name=name)
-    namesakes = [i for i, one in enumerate(changed) if name and one.name == name]
-    return grouped(changed, namesakes) if namesakes else changed
-
-
-def with_background(classes: Sequence[MappedClass], chosen: Collection[int]) -> list[MappedClass]:
-    return [replace(one, background=index in chosen) for index, one in enumerate(classes)]
-
-
-def _in_order(classes: Sequence[MappedClass]) -> tuple[MappedClass, ...]:
-    return tuple(sorted(classes, key=lambda one: one.clusters))
+def _cluster_colors(k: int, taken: set[Rgb | None]) -> list[Rgb]:
+    """Each cluster's usual false color, or a spare one where a class keeps that."""
+    usual = [as_rgb(rgb) for rgb in FALSE_COLORS[: k + len(taken)]]
+    spare = (rgb for rgb in usual[k:] if rgb not in taken)
+    return [next(spare, rgb) if rgb in taken else rgb for rgb in usual[:k]]

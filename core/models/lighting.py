@@ -1,10 +1,16 @@
 """Finding an image's background color, so that its lighting can be balanced."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from numpy import float32 as f32
 
 from core.base.arrays import Array, Floats
 from core.base.jit import summing_kernel
+from core.images.image import Image
+from core.images.pixel_sample import PixelSample
+from core.images.srgb import Rgb, as_rgb
 
 DARKEST_BACKGROUND = 48
 """Below this level a background reflects no light, so it says nothing about the lighting."""
@@ -15,6 +21,41 @@ _DIMMEST, _BRIGHTEST = float(np.log(0.55)), float(np.log(1.6))
 _MOST_TINT = 0.2
 _PEAK_WIDTH = 0.03
 _SEEDS, _SHIFTS = 256, 12
+
+
+@dataclass(frozen=True)
+class Lighting:
+    """The lighting of the learning images."""
+
+    background: Rgb
+    background_is_lightest: bool
+
+    @classmethod
+    def learned(
+        cls, samples: Sequence[Array], means: Floats, pixels: Array, is_background: Array
+    ) -> "Lighting | None":
+        """From each image's `lighting_sample`, and each cluster's mean, size and role."""
+        if not is_background.any() or means.shape[1] != 3:
+            return None
+        lightest = bool(is_background[np.argmax(means.sum(axis=1) * (pixels > 0))])
+        rough = means[np.argmax(pixels * is_background)]
+        each = [find_background(sample, rough, lightest) for sample in samples]
+        return cls(as_rgb(np.median([c for c in each if c is not None] or [rough], 0)), lightest)
+
+    def gain(self, image: Image) -> tuple[Floats | None, list[str]]:
+        """What balances an image, and any reasons to check it by eye."""
+        expected = np.array(self.background)
+        if expected.max() <= DARKEST_BACKGROUND:
+            return None, []
+        actual = find_background(lighting_sample(image), expected, self.background_is_lightest)
+        if actual is None:
+            return None, ["too little background to balance the lighting"]
+        overexposed = bool(((actual > 254) & (expected < 251)).any())
+        return (expected + 1e-9) / (actual + 1e-9), ["the background is overexposed"] * overexposed
+
+
+def lighting_sample(image: Image) -> Array:
+    return PixelSample.of(image, PIXELS_TO_JUDGE).values
 
 
 def find_background(rgb: Array, expected: Floats, lightest: bool) -> Floats | None:

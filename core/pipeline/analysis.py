@@ -1,59 +1,29 @@
 """Working out a project: the whole way from its files to one image's classes."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Floats
-from core.base.label_maps import relabel
-from core.base.parallel import progress
+from core.base.arrays import Array
+from core.base.label_maps import count_labels
 from core.clustering.iteration import Frame
+from core.clustering.kernels import nearest_labels
 from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import pool
 from core.clustering.segmentation import Segmentation, segment
 from core.errors import UserError
-from core.images.image import Image
-from core.images.reading import read_image
-from core.models.classes import class_of_cluster, one_each
-from core.pipeline.class_map import ClassMap, class_colors, class_sums
-from core.pipeline.preparation import PreparedImage
-from core.pipeline.summary import ImageSummary
+from core.images.channels import Channel
+from core.images.read_options import ReadOptions
+from core.models.classes import class_means
+from core.models.fitted import FittedModel
+from core.models.prototypes import PrototypeModel
+from core.pipeline.class_map import ClassMap, final_labels
+from core.pipeline.loading import LoadedImage
+from core.pipeline.summary import ImageSet, ImageSummary
 from core.project.project import Project, ProjectImage
-
-Summaries = Mapping[tuple[object, ...], ImageSummary]
-
-
-@dataclass(frozen=True, eq=False)
-class LoadedImage:
-    """One of a project's images, up to its samples."""
-
-    inputs: tuple[object, ...]
-    decoded: Image
-    prepared: PreparedImage
-    sampled: SampledImage
-    load_seconds: float
-
-    @classmethod
-    def of(
-        cls, project: Project, index: int, earlier: "LoadedImage | None" = None
-    ) -> "LoadedImage":
-        source = project.sources[index]
-        inputs = project.sample_inputs(source)
-        if earlier and earlier.inputs == inputs:
-            return replace(earlier, load_seconds=0)
-        began = time.perf_counter()
-        if earlier and (earlier.decoded.path, earlier.decoded.plane) == (source.path, source.plane):
-            decoded = earlier.decoded
-        else:
-            decoded = read_image(source.path, source.plane)
-        seconds = time.perf_counter() - began
-        prepared = PreparedImage.of(decoded, project, source.regions)
-        return cls(
-            inputs, decoded, prepared, SampledImage.of(prepared.filtered, project.settings), seconds
-        )
+from core.project.scale import scale_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,117 +32,169 @@ class Analysis:
     index: int
     """Which of the project's images this is about."""
     loaded: LoadedImage
-    summaries: Summaries
-    """Of each image, by its sample inputs, where there are several."""
-    segmentation: Segmentation | None
+    image_set: ImageSet | None
+    """None with only one image."""
+    segmentation: Segmentation | None = None
     """None while a start by hand has no prototype yet."""
-    class_map: ClassMap | None
-    seconds: float
+    class_map: ClassMap | None = None
+    seconds: float = 0
     """From decoded pixels to the full-size label map."""
 
-    def all_summaries(self) -> list[ImageSummary]:
-        if not self.summaries:
-            return [ImageSummary.of(self.loaded.sampled)]
-        return [self.summaries[self.project.sample_inputs(one)] for one in self.project.sources]
+    @property
+    def entry(self) -> ProjectImage:
+        return self.project.images[self.index]
+
+    @property
+    def reading(self) -> ReadOptions:
+        """The project's, with nothing left open."""
+        return self.image_set.reading if self.image_set else self.loaded.decoded.read_as
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return self.loaded.decoded.channels
+
+    @property
+    def sampled(self) -> SampledImage:
+        """With the pooled samples, if there are any yet."""
+        return self.segmentation.sampled if self.segmentation else self.loaded.sampled
+
+    def summaries(self) -> tuple[ImageSummary, ...]:
+        return self.image_set.summaries if self.image_set else (ImageSummary.of(self.loaded),)
 
     def result(self) -> tuple[Segmentation, ClassMap]:
         if self.segmentation is None or self.class_map is None:
             raise UserError("Place at least one prototype first.")
         return self.segmentation, self.class_map
 
+    def cluster_counts(self) -> Array:
+        """Each cluster's pixels in the class map. A speck joins its new class's nearest one."""
+        segmentation, class_map = self.result()
+        counts, run, sampled = segmentation.pixels.copy(), segmentation.run, segmentation.sampled
+        for label, one in enumerate(class_map.classes):
+            members = [cluster for cluster in run.tie_order if cluster in one.clusters]
+            if len(members) == 1:
+                counts[members] = class_map.counts[label]
+            elif members and (
+                self.project.min_speck or counts[members].sum() != class_map.counts[label]
+            ):
+                nearest = nearest_labels(sampled.samples.features, run.last.prototypes[members])
+                inside = sampled.pixel_values.paint(nearest)[class_map.labels == label]
+                counts[members] = count_labels(inside)[: len(members)]
+        return counts
 
-def survey(project: Project) -> tuple[Project, Summaries, list[str]]:
-    """The project without the images that cannot be used, the others' summaries, and why."""
-    failures: dict[ProjectImage, str] = {}
-    summaries = _summaries(project, None, {}, failures)
-    usable = tuple(source for source in project.sources if source not in failures)
-    if not usable:
-        raise UserError(failures[project.sources[0]])
-    return replace(project, sources=usable), summaries, list(failures.values())
+
+def load(
+    project: Project,
+    index: int = 0,
+    earlier: Analysis | None = None,
+    image_set: ImageSet | None = None,
+) -> Analysis:
+    """An analysis that has no clusters yet."""
+    began, loaded = time.perf_counter(), earlier.loaded if earlier else None
+    image_set = earlier.image_set if earlier else image_set
+    if len(project.images) == 1:
+        image_set, reading, display = None, project.reading, project.channel_display
+    elif not project.feature_space.carries_over:
+        raise UserError("Position features describe one image, so they cannot serve several.")
+    else:
+        if loaded and image_set and image_set.asked == project.reading:
+            loaded = LoadedImage.of(project, index, image_set.reading, loaded)
+        image_set = ImageSet.of(project, image_set, loaded)
+        reading = image_set.reading
+        display = *image_set.summaries[0].channels, *project.channel_display
+    loaded = LoadedImage.of(project, index, reading, loaded).shown_with(display)
+    seconds = time.perf_counter() - began - loaded.load_seconds
+    return Analysis(project, index, loaded, image_set, seconds=seconds)
 
 
 def analyze(
     project: Project,
     index: int = 0,
     earlier: Analysis | None = None,
-    known: Summaries | None = None,
+    image_set: ImageSet | None = None,
 ) -> Analysis:
     """Do only the steps in which `project` differs from the `earlier` analysis."""
+    analysis = load(project, index, earlier, image_set)
+    if not project.settings.k:
+        return analysis
     began = time.perf_counter()
-    if len(project.sources) > 1 and project.settings.position:
-        raise UserError("Position features describe one image, so they cannot serve several.")
-    loaded = LoadedImage.of(project, index, earlier.loaded if earlier else None)
-    summaries = _summaries(project, loaded, earlier.summaries if earlier else known or {})
-    found = class_map = None
-    if project.settings.k:
-        found = _segmentation(project, loaded.sampled, summaries, earlier)
-        class_map = _class_map(project, loaded.prepared.original, found)
-        _ = class_map.labels  # Painted here, and not by whoever looks first.
-    seconds = time.perf_counter() - began - loaded.load_seconds
-    if earlier and found is earlier.segmentation:
-        seconds = earlier.seconds
-    return Analysis(project, index, loaded, summaries, found, class_map, seconds)
+    segmentation = _segmentation(analysis, earlier)
+    analysis = classified(analysis, segmentation, earlier)
+    if earlier and earlier.segmentation and earlier.segmentation.run is segmentation.run:
+        return replace(analysis, seconds=earlier.seconds)
+    return replace(analysis, seconds=analysis.seconds + time.perf_counter() - began)
 
 
-def _summaries(
-    project: Project,
-    shown: LoadedImage | None,
-    known: Summaries,
-    failures: dict[ProjectImage, str] | None = None,
-) -> Summaries:
-    summaries = {}
-    for index, source in enumerate(project.sources if len(project.sources) > 1 else ()):
-        progress(index, len(project.sources))
-        inputs = project.sample_inputs(source)
-        try:
-            summaries[inputs] = known.get(inputs) or ImageSummary.of(
-                LoadedImage.of(project, index, shown).sampled
-            )
-        except UserError as error:
-            if failures is None:
-                raise
-            failures[source] = str(error)
-    return summaries
-
-
-def _segmentation(
-    project: Project, sampled: SampledImage, summaries: Summaries, earlier: Analysis | None
-) -> Segmentation:
-    settings = replace(project.settings, max_iter=0) if project.paused else project.settings
+def classified(
+    analysis: Analysis, segmentation: Segmentation, earlier: Analysis | None = None
+) -> Analysis:
+    """With these clusters, and the class map that follows from them."""
+    project, space, run = analysis.project, segmentation.sampled.space, segmentation.run
+    classes = project.grouping.mapped(space, run.last.prototypes)
+    known = project.model.learned.known if project.model and project.model.learned else None
+    before = earlier and earlier.class_map
     if (
         earlier
-        and (before := earlier.segmentation)
-        and earlier.project.run_inputs == project.run_inputs
-        and earlier.project.prototypes == project.prototypes
+        and before
+        and _labels_hold(earlier, segmentation, project)
+        and ([one.clusters for one in before.classes] == [one.clusters for one in classes])
     ):
-        if before.sampled.samples is sampled.samples:
+        labels, counts = before.labels, before.counts
+    else:
+        model = replace(PrototypeModel.at(space, run.last.prototypes, run, classes), known=known)
+        image = segmentation.sampled.image
+        labels, counts = final_labels(model.for_image_of(segmentation), image, project.min_speck)
+    original = analysis.loaded.prepared.original
+    means = class_means(classes, segmentation.mean_values, segmentation.pixels)
+    scale = scale_of(original, analysis.entry.scale, project.typed_scales)
+    class_map = ClassMap(original, classes, means, labels, counts, scale)
+    return replace(analysis, segmentation=segmentation, class_map=class_map)
+
+
+def _labels_hold(earlier: Analysis, segmentation: Segmentation, project: Project) -> bool:
+    same_clusters = earlier.result()[0].sample_labels is segmentation.sample_labels
+    before = earlier.project
+    return same_clusters and (before.min_speck, before.model) == (project.min_speck, project.model)
+
+
+def _segmentation(analysis: Analysis, earlier: Analysis | None) -> Segmentation:
+    project, sampled = analysis.project, analysis.loaded.sampled
+    settings = replace(project.settings, max_iter=0) if project.paused else project.settings
+    if earlier and (before := earlier.segmentation) and _fit_holds(earlier, project):
+        if before.sampled.image is sampled.image:
             return before
-        return Segmentation.of(replace(sampled, pooled=before.sampled.pooled), settings, before.run)
-    if summaries:
-        sampled = replace(sampled, pooled=pool([summary.samples for summary in summaries.values()]))
-    found = segment(sampled, settings)
-    if not project.prototypes or np.array_equal(project.prototypes, found.run.last.prototypes):
-        return found
-    return Segmentation.of(sampled, settings, _ending_at(np.array(project.prototypes), found))
+        sampled = replace(sampled, pooled=before.sampled.pooled)
+        if before.sampled.samples is sampled.samples:
+            return replace(before, sampled=sampled)
+        return Segmentation.of(sampled, settings, before.run)
+    if analysis.image_set:
+        parts = [summary.samples for summary in analysis.image_set.summaries]
+        sampled = replace(sampled, pooled=pool(parts))
+    segmentation = segment(sampled, settings)
+    if project.model is None or _ends_at(segmentation.run, project.model):
+        return segmentation
+    return Segmentation.of(sampled, settings, _run_ending_at(project.model, segmentation))
 
 
-def _ending_at(prototypes: Floats, found: Segmentation) -> Run:
-    still = replace(found.settings, max_iter=0)
-    there = Run.of(found.sampled.fitted, prototypes, still).last
-    last = Frame(prototypes, there.counts, there.error, "fixed", found.run.last.converged)
-    return replace(found.run, frames=(*found.run.frames, last))
-
-
-def _class_map(project: Project, original: Image, found: Segmentation) -> ClassMap:
-    classes = one_each(found.run.k)
-    if project.grouping.classes:
-        classes = project.grouping.follow(found.prototype_rgb)
-    table = class_of_cluster(classes)
-    return ClassMap.of(
-        replace(original, pixel_size_um=project.pixel_size_um or original.pixel_size_um),
-        classes,
-        class_colors(classes, found.colors, found.pixels),
-        class_sums(classes, found.pixels),
-        lambda: found.labels if len(classes) == len(table) else relabel(found.labels, table),
-        project.min_speck,
+def _fit_holds(earlier: Analysis, project: Project) -> bool:
+    before, run = earlier.project, earlier.result()[0].run
+    same_end = _ends_at(run, project.model) if project.model else before.model is None
+    return same_end and (before.fit_choices, before.exclusions) == (
+        project.fit_choices,
+        project.exclusions,
     )
+
+
+def _ends_at(run: Run, model: FittedModel) -> bool:
+    return FittedModel.of(run) == replace(model, learned=None)
+
+
+def _run_ending_at(model: FittedModel, segmentation: Segmentation) -> Run:
+    """The run, with a last step to prototypes that were saved, tuned or settled."""
+    run, prototypes, order = segmentation.run, np.array(model.prototypes), np.array(model.tie_order)
+    if np.array_equal(prototypes, run.last.prototypes):
+        return replace(run, tie_order=order)
+    still = replace(segmentation.settings, max_iter=0)
+    there = Run.of(segmentation.sampled.fitted, prototypes, still).last
+    last = Frame(prototypes, there.counts, there.error, "fixed", run.last.converged)
+    return replace(run, frames=(*run.frames, last), tie_order=order)

@@ -1,104 +1,89 @@
-"""ClassMap any image with frozen classes."""
+"""Labeling any image with a project's fitted model."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, Floats
-from core.base.label_maps import count_labels, relabel
-from core.base.parallel import map_chunks
-from core.clustering.kernels import nearest_labels
+from core.base.arrays import EXCLUDED, UNCLASSIFIED, Floats
+from core.base.lazy import lazy
+from core.clustering.sampled_image import require_pixels
 from core.errors import UserError
-from core.features.color_spaces import convert
 from core.images.formats.to_image import BRIGHTENED
 from core.images.image import Image
-from core.images.reading import read_image
+from core.images.reading import read_image_as
 from core.models.classes import class_of_cluster
 from core.models.color_table import ColorTable
-from core.models.known_colors import cells
-from core.models.lighting import DARKEST_BACKGROUND, PIXELS_TO_JUDGE, find_background
-from core.pipeline.class_map import ClassMap
-from core.pipeline.fitting import Frozen
+from core.models.model import Model
+from core.models.prototypes import PrototypeModel
+from core.pipeline.class_map import ClassMap, final_labels
 from core.pipeline.preparation import PreparedImage
-from core.pipeline.summary import PixelSample
+from core.project.project import Project
+from core.project.scale import scale_of
 
 _MANY_UNCLASSIFIED = 0.01
-_CLIPPED = 254.0
-_NO_GAIN = np.ones(3)
 
 
 class Classifier:
-    def __init__(self, frozen: Frozen, balance: bool = True) -> None:
-        project, self._reference = frozen.project, frozen.require_reference()
-        self._project = replace(project, settings=replace(project.settings, noise=None))
-        self._classes, self._balance = frozen.classes, balance
-        self._prototypes = np.array(project.prototypes)
-        self._class_of_cluster = class_of_cluster(frozen.classes)
-        self._regions = {one.path.resolve(): one.regions for one in project.sources if one.regions}
-        self._table = ColorTable(self._reference.known, self._nearest_classes)
+    def __init__(
+        self, project: Project, balance: bool = True, pixel_size_um: float | None = None
+    ) -> None:
+        """`pixel_size_um` is for files that declare none."""
+        space, fitted = project.feature_space, project.model
+        if not space.carries_over:
+            raise UserError(
+                "This project uses position features. Positions mean nothing on another image, "
+                "so set the position weight to 0 and save it again."
+            )
+        if fitted is None or fitted.learned is None:
+            raise UserError("This project has no prototypes yet.")
+        prototypes = np.array(fitted.prototypes)
+        self.project = replace(project, settings=replace(project.settings, noise=None))
+        self.classes = project.grouping.mapped(space, prototypes)
+        self._learned, self._pixel_size_um = fitted.learned, pixel_size_um
+        self._lighting = fitted.learned.lighting if balance else None
+        self._own_images = {image.path.resolve(): image for image in project.images}
+        self._model = PrototypeModel(
+            space,
+            prototypes,
+            np.array(fitted.tie_order),
+            class_of_cluster(self.classes),
+            fitted.learned.known,
+        )
+
+    def prepare(self) -> None:
+        """Do once what several threads would otherwise each begin."""
+        if self.project.reading.kind != "channels":
+            _ = self._color_table
 
     def read(self, path: Path) -> Image:
-        """The page or channel that the classes were learned on."""
-        return read_image(path, self._project.sources[0].plane)
+        """The page and channels that the classes were learned on."""
+        return read_image_as(path, self.project.reading).shown_with(self.project.channel_display)
 
     def classify(self, decoded: Image) -> tuple[ClassMap, list[str]]:
         """An image's classes, and the reasons, if any, to check them by eye."""
-        regions = (
-            self._regions.get(decoded.path.resolve()) if self._regions and decoded.path else ()
-        )
-        prepared = PreparedImage.of(decoded, self._project, regions or ())
-        image = prepared.filtered
-        if image.included is not None and not image.included.any():
-            raise UserError("every pixel is transparent or excluded.")
-        gain, flags = self._gain(image)
-        labels, counts = self._labels(image, gain)
-        if image.included is not None:
-            np.copyto(labels, EXCLUDED, where=~image.included)
-            counts = count_labels(labels)
-        size = decoded.pixel_size_um or self._reference.pixel_size_um
-        class_map = ClassMap.of(
-            replace(prepared.original, pixel_size_um=size),
-            self._classes,
-            self._reference.colors,
-            counts,
-            lambda: labels,
-            self._project.min_speck,
-        )
-        if (
-            share := class_map.counts[UNCLASSIFIED] / class_map.counts[:EXCLUDED].sum()
-        ) > _MANY_UNCLASSIFIED:
-            flags.append(f"{share:.1%} of the pixels are unlike any learned color")
-        # How a file was read, such as one page of several or a stretched range, can matter too.
-        return class_map, flags + [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
+        own = self._own_images.get(decoded.path.resolve()) if decoded.path else None
+        prepared = PreparedImage.of(decoded, self.project, own.regions if own else ())
+        require_pixels(image := prepared.filtered)
+        # The project's own images define the lighting, and the window shows them as they are.
+        gain, flags = self._lighting.gain(image) if self._lighting and not own else (None, [])
+        labels, counts = final_labels(self._model_for(image, gain), image, self.project.min_speck)
+        typed = self.project.typed_scales
+        scale = scale_of(decoded, own.scale if own else None, typed, self._pixel_size_um)
+        means = np.array(self._learned.class_means)
+        if (share := counts[UNCLASSIFIED] / counts[:EXCLUDED].sum()) > _MANY_UNCLASSIFIED:
+            kind = "value" if image.channels else "color"
+            flags.append(f"{share:.1%} of the pixels are unlike any learned {kind}")
+        flags += filter(None, [scale.conflict])
+        # How a file was read, such as one page of several, can matter too.
+        flags += [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
+        return ClassMap(prepared.original, self.classes, means, labels, counts, scale), flags
 
-    def _gain(self, image: Image) -> tuple[Floats, list[str]]:
-        expected, lightest = self._reference.background, self._reference.background_is_lightest
-        if not self._balance or expected is None or expected.max() <= DARKEST_BACKGROUND:
-            return _NO_GAIN, []
-        found = find_background(PixelSample.of(image, PIXELS_TO_JUDGE).rgb, expected, lightest)
-        if found is None:
-            return _NO_GAIN, ["too little background to balance the lighting"]
-        overexposed = ((found > _CLIPPED) & (expected < _CLIPPED - 3)).any()
-        return (expected + 1e-9) / (found + 1e-9), [
-            "the background is overexposed"
-        ] if overexposed else []
+    @lazy
+    def _color_table(self) -> ColorTable:
+        return ColorTable.of(self._model)
 
-    def _labels(self, image: Image, gain: Floats) -> tuple[Bytes, Array]:
-        levels = np.minimum(gain[:, None] * np.arange(image.white + 1) + 0.5, image.white)
-        curves = levels.astype(image.pixels.dtype)
-        if image.pixels.dtype == np.uint8:
-            return self._table.labels(image, curves)
-        pixels, labels = image.pixels.reshape(-1, 3), np.empty(image.height * image.width, np.uint8)
-
-        def work(start: int, stop: int) -> None:
-            rgb = np.stack([curves[c].take(pixels[start:stop, c]) for c in range(3)], axis=1)
-            known = self._reference.known.take(cells(rgb))
-            labels[start:stop] = np.where(known, self._nearest_classes(rgb), UNCLASSIFIED)
-
-        map_chunks(work, len(labels), 1 << 16)
-        return labels.reshape(image.height, image.width), count_labels(labels)
-
-    def _nearest_classes(self, rgb: Array) -> Bytes:
-        clusters = nearest_labels(convert(rgb, self._project.settings.space), self._prototypes)
-        return relabel(clusters, self._class_of_cluster)
+    def _model_for(self, image: Image, gain: Floats | None) -> Model:
+        if image.channels or image.values.dtype != np.uint8:
+            return replace(self._model, gain=gain)
+        return self._color_table if gain is None else self._color_table.with_gain(gain)

@@ -1,69 +1,135 @@
-"""What learning keeps of each image, so that many fit in memory."""
+"""What is kept of each of a project's images, so that many fit in memory."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import Array, Bytes, Mask
-from core.clustering.sampled_image import SampledImage
+from core.base.arrays import Array
+from core.base.parallel import progress
 from core.clustering.samples import Samples
+from core.errors import UserError
+from core.images.channels import Channel
 from core.images.image import Image
-from core.images.viewport import thumbnail
-from core.models.known_colors import seen_cells
-from core.models.lighting import PIXELS_TO_JUDGE
+from core.images.pixel_sample import PixelSample
+from core.images.read_options import ReadOptions
+from core.images.viewport import reduced
+from core.models.known_values import seen_cells
+from core.models.lighting import lighting_sample
+from core.pipeline.loading import LoadedImage
+from core.project.project import Project
+from core.project.scale import declared_size
 
-_PROBE_PIXELS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class PixelSample:
-    """Some of an image's included pixels, drawn evenly."""
-
-    at: Array
-    """Their indices, row by row."""
-    rgb: Array
-
-    @classmethod
-    def of(cls, image: Image, size: int) -> "PixelSample":
-        total = image.height * image.width
-        if image.included is None:
-            at = _spread(min(size, total), total)
-        else:
-            included = image.included.reshape(-1)
-            tries = size * total // (int(np.count_nonzero(included)) or 1)
-            at = _spread(min(tries, total, 100 * size), total)
-            at = at[included[at]] if included[at].any() else np.flatnonzero(included)
-        return cls(at, image.pixels.reshape(-1, 3).take(at, axis=0))
-
-
-@lru_cache(maxsize=2)
-def _spread(size: int, total: int) -> Array:
-    """One from each stretch, at a random place so that no pattern in the image resonates."""
-    edges = np.arange(size + 1) * total // size
-    return np.asarray(edges[:-1] + (np.random.default_rng(0).random(size) * np.diff(edges)), int)
+_SAMPLED_PIXELS = 20_000
+_THUMBNAIL_SIDE = 160
 
 
 @dataclass(frozen=True, eq=False)
 class ImageSummary:
+    inputs: tuple[object, ...]
+    read_as: ReadOptions
+    channels: tuple[Channel, ...]
     samples: Samples
-    seen: Mask
-    probe: PixelSample
-    lighting: PixelSample
+    seen: Array
+    """The `seen_cells` of its colors, or the lowest and highest values of its channels."""
+    pixel_sample: PixelSample
+    lighting_sample: Array
     size: tuple[int, int]
     """Height and width."""
-    pixel_size_um: float | None
-    thumbnail: Bytes
+    declared_size_um: float | None
+    thumbnail: Image
 
     @classmethod
-    def of(cls, sampled: SampledImage) -> "ImageSummary":
-        image, samples = sampled.image, sampled.samples
+    def of(cls, loaded: LoadedImage) -> "ImageSummary":
+        image, samples = loaded.sampled.image, loaded.sampled.samples
+        if image.channels:
+            channels = samples.features[: len(image.channels)]
+            seen = np.stack([channels.min(axis=1), channels.max(axis=1)])
+        else:
+            seen = seen_cells(loaded.sampled.pixel_values.values)
         return cls(
-            samples if len(samples) <= _PROBE_PIXELS else samples.summary,
-            seen_cells(sampled.colors.rgb),
-            PixelSample.of(image, _PROBE_PIXELS),
-            PixelSample.of(image, PIXELS_TO_JUDGE),
+            loaded.inputs,
+            image.read_as,
+            loaded.file_channels,
+            samples if len(samples) <= _SAMPLED_PIXELS else samples.summary,
+            seen,
+            PixelSample.of(image, _SAMPLED_PIXELS),
+            lighting_sample(image),
             (image.height, image.width),
-            image.pixel_size_um,
-            thumbnail(image, 160),
+            declared_size(image),
+            reduced(image, _THUMBNAIL_SIDE),
         )
+
+
+@dataclass(frozen=True, eq=False)
+class ImageSet:
+    """Several images, all read in one way."""
+
+    asked: ReadOptions
+    reading: ReadOptions
+    """The first image's page and channels, and a value range that holds every image."""
+    summaries: tuple[ImageSummary, ...]
+
+    @classmethod
+    def of(
+        cls,
+        project: Project,
+        earlier: "ImageSet | None" = None,
+        shown: LoadedImage | None = None,
+        failures: dict[int, str] | None = None,
+    ) -> "ImageSet":
+        """With `failures`, images that cannot be used are noted there, and left out."""
+        paths = [image.path for image in project.images]
+        if earlier and (earlier.asked, [s.thumbnail.path for s in earlier.summaries]) == (
+            project.reading,
+            paths,
+        ):
+            known = dict(enumerate(earlier.summaries))
+            summaries = _summarize(project, earlier.reading, known, shown, failures)
+            return replace(earlier, summaries=tuple(summaries.values()))
+        summaries = _summarize(project, project.reading, {}, shown, failures)
+        if not summaries:
+            raise UserError((failures or {})[0])
+        reading = next(iter(summaries.values())).read_as
+        if ranges := {one.read_as.value_range for one in summaries.values()} - {None}:
+            lows, highs = zip(*filter(None, ranges), strict=True)
+            reading = replace(reading, value_range=(min(lows), max(highs)))
+        alike = {
+            index: one
+            for index, one in summaries.items()
+            if one.read_as.value_range in (None, reading.value_range)
+        }
+        summaries = _summarize(project, reading, alike, shown, failures)
+        return cls(project.reading, reading, tuple(summaries.values()))
+
+
+def usable_images(project: Project) -> tuple[Project, ImageSet, list[str]]:
+    """The project without the images that cannot be used, the set of the others, and why."""
+    failures: dict[int, str] = {}
+    image_set = ImageSet.of(project, failures=failures)
+    usable = tuple(image for index, image in enumerate(project.images) if index not in failures)
+    return replace(project, images=usable), image_set, list(failures.values())
+
+
+def _summarize(
+    project: Project,
+    reading: ReadOptions,
+    known: dict[int, ImageSummary],
+    shown: LoadedImage | None,
+    failures: dict[int, str] | None,
+) -> dict[int, ImageSummary]:
+    """The first image decides the page and channels that the others are read by."""
+    summaries: dict[int, ImageSummary] = {}
+    for index, image in enumerate(project.images):
+        progress(index, len(project.images))
+        if index in known and known[index].inputs == project.sample_inputs(image):
+            summaries[index] = known[index]
+        elif index not in (failures or {}):
+            try:
+                summaries[index] = ImageSummary.of(LoadedImage.of(project, index, reading, shown))
+            except UserError as error:
+                if failures is None:
+                    raise
+                failures[index] = str(error)
+        if len(summaries) == 1 and index in summaries:
+            reading = replace(summaries[index].read_as, value_range=reading.value_range)
+    return summaries

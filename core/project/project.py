@@ -1,4 +1,4 @@
-"""A project: everything that the user has decided."""
+"""A project: what the user has decided and drawn, and the model that was fitted to that."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -6,11 +6,14 @@ from typing import Any
 
 from core.base.checks import require_range
 from core.clustering.settings import Settings
+from core.features.space import FeatureSpace
+from core.images.channels import Channel
+from core.images.read_options import ReadOptions
 from core.models.classes import Grouping
+from core.models.fitted import FittedModel
+from core.project.scale import TypedScale
 from core.regions.exclusion import ExcludedColor, Region
 from core.regions.specks import MAX_SPECK
-
-MIN_PIXEL_SIZE, MAX_PIXEL_SIZE = 1e-6, 1e12
 
 
 @dataclass(frozen=True)
@@ -18,9 +21,9 @@ class ProjectImage:
     """One image, with what belongs to it alone."""
 
     path: Path
-    plane: int = 0
     regions: tuple[Region, ...] = ()
     truth: tuple[Path, ...] = ()
+    scale: TypedScale | None = None
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -29,41 +32,66 @@ class ProjectImage:
 
 @dataclass(frozen=True)
 class Project:
-    sources: tuple[ProjectImage, ...] = ()
-    """The images that one set of prototypes is fitted to."""
+    images: tuple[ProjectImage, ...] = ()
+    """One set of prototypes is fitted to them all."""
     settings: Settings = field(default_factory=Settings)
     excluded_colors: tuple[ExcludedColor, ...] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    channel_display: tuple[Channel, ...] = ()
+    """Channels that are not named here are shown as in the first image."""
     paused: bool = False
     """Whether the run waits at frame 0."""
-    prototypes: tuple[tuple[float, ...], ...] = ()
-    """Where the run must end, if it was saved or tuned to truth; otherwise empty."""
     grouping: Grouping = field(default_factory=Grouping)
     min_speck: int = 0
-    pixel_size_um: float | None = None
-    """Typed or measured; it overrides the images' own."""
+    model: FittedModel | None = None
+    """Where the run must end, once that is saved, tuned to truth or settled."""
 
     def __post_init__(self) -> None:
         require_range("The speck size", self.min_speck, 0, MAX_SPECK)
-        if self.pixel_size_um is not None:
-            require_range("The pixel size", self.pixel_size_um, MIN_PIXEL_SIZE, MAX_PIXEL_SIZE)
-
-    def sample_inputs(self, source: ProjectImage) -> tuple[object, ...]:
-        """What one image's samples depend on."""
-        settings = self.settings
-        pixels = source.path, source.plane, source.regions, self.excluded_colors
-        noise = settings.noise and (settings.noise, settings.seed)
-        return *pixels, noise, settings.denoise, settings.space, settings.position
 
     @property
-    def run_inputs(self) -> tuple[object, ...]:
-        return self.settings, self.paused, *map(self.sample_inputs, self.sources)
+    def files(self) -> list[Path]:
+        return [file for image in self.images for file in image.files]
+
+    @property
+    def feature_space(self) -> FeatureSpace:
+        """As far as it is known without an image, and once `reading` is fixed."""
+        channels = self.reading.channels if self.reading.kind == "channels" else ()
+        return FeatureSpace.named(channels, self.settings)
+
+    @property
+    def typed_scales(self) -> list[TypedScale]:
+        return [image.scale for image in self.images if image.scale]
+
+    def sample_inputs(self, image: ProjectImage) -> tuple[object, ...]:
+        """What one image's samples depend on, apart from how it is read."""
+        settings = self.settings
+        noise = settings.noise and (settings.noise, settings.seed)
+        pixels = image.path, image.regions, self.excluded_colors, noise, settings.denoise
+        return *pixels, settings.space, settings.position
+
+    @property
+    def fit_choices(self) -> tuple[object, ...]:
+        """Changing one of these always means a new fit."""
+        return self.settings, self.paused, self.reading, [image.path for image in self.images]
+
+    @property
+    def exclusions(self) -> tuple[object, ...]:
+        return self.excluded_colors, [image.regions for image in self.images]
 
     def edited(self, **changes: Any) -> "Project":
-        """Like `replace`, but lets go of fixed prototypes when they would have to be refitted."""
+        """Like `replace`, but without the parts of the model that the changes outdate."""
         edited = replace(self, **changes)
-        return edited if edited.run_inputs == self.run_inputs else replace(edited, prototypes=())
+        if edited.model is None or "model" in changes:
+            return edited
+        other_pixels = edited.exclusions != self.exclusions
+        if edited.fit_choices != self.fit_choices or (other_pixels and not self.grouping.classes):
+            return replace(edited, model=None)
+        if other_pixels or edited.grouping != self.grouping:
+            return replace(edited, model=replace(edited.model, learned=None))
+        return edited
 
-    def with_source(self, index: int, **changes: Any) -> "Project":
-        sources = list(self.sources)
-        sources[index] = replace(sources[index], **changes)
-        return self.edited(sources=tuple(sources))
+    def with_image(self, index: int, **changes: Any) -> "Project":
+        images = list(self.images)
+        images[index] = replace(images[index], **changes)
+        return self.edited(images=tuple(images))

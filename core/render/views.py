@@ -1,9 +1,9 @@
 """The ways of drawing labels over a photograph."""
 
-import colorsys
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
@@ -11,21 +11,10 @@ from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
 from core.base.jit import kernel
 from core.base.parallel import map_bands
 from core.evaluation.silhouette import BIN_VALUES
+from core.images.truth import Truth
 from core.models.classes import MappedClass
+from core.models.false_colors import FALSE_COLORS
 
-_FIRST_COLORS = (
-    *((36, 113, 227), (255, 150, 20), (25, 175, 110), (228, 50, 75), (150, 95, 230)),
-    *((20, 195, 220), (240, 215, 40), (245, 115, 195), (140, 90, 50), (150, 205, 60)),
-)
-FALSE_COLORS = np.array(
-    [
-        *_FIRST_COLORS,
-        *(
-            np.multiply(colorsys.hsv_to_rgb(i * 0.618 % 1, 0.85 - i % 3 / 5, 1 - i % 4 / 7), 255)
-            for i in range(256 - len(_FIRST_COLORS))
-        ),
-    ]
-).astype(np.uint8)
 UNCLASSIFIED_COLOR = (255, 0, 255)
 EXCLUDED_COLOR = (128, 128, 128)
 SILHOUETTE_STOPS = {
@@ -41,52 +30,81 @@ _ROW = 9
 _SELECTED_MIX = 200
 
 
+class View(Enum):
+    ORIGINAL = "Original", "The image as it is clustered, with any added noise"
+    SEGMENTS = "Segments", "Each pixel in its cluster's color"
+    OVERLAY = "Overlay", "False colors over the image"
+    OUTLINES = "Outlines", "The borders between clusters"
+    LAYERS = "Layers", "One layer per cluster"
+    SILHOUETTE = "Silhouette", "How firmly each pixel belongs to its cluster"
+    TRUTH = "Truth", "The classes that were read from the mask"
+    WRONG = "Wrong", "The pixels that disagree with the truth"
+
+    def __init__(self, title: str, description: str) -> None:
+        self.title, self.description = title, description
+
+    @property
+    def needs_truth(self) -> bool:
+        return self in (View.TRUTH, View.WRONG)
+
+    @property
+    def shows_classes(self) -> bool:
+        """Whether any moment of any run can be shown this way."""
+        return not self.needs_truth and self is not View.SILHOUETTE
+
+
 @dataclass(frozen=True)
 class DisplayOptions:
     """Display choices, none of which changes a result."""
 
-    view: str = "segments"
-    """original, segments, overlay, outlines, layers, silhouette or wrong."""
+    view: View = View.SEGMENTS
     false_colors: bool = False
     opacity: float = 0.4
     hidden: frozenset[int] = frozenset()
     selected: frozenset[int] = frozenset()
+    plot_axes: tuple[int, int] | None = None
+    """Across and up in the color plot; None for the space's usual ones."""
 
 
 def false_colors(classes: Sequence[MappedClass]) -> Bytes:
-    """A class takes its first prototype's, so that it matches that marker."""
-    return FALSE_COLORS[[one.clusters[0] for one in classes]]
+    return np.array([one.color for one in classes], np.uint8).reshape(-1, 3)
 
 
 def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass] = ()) -> Bytes:
     """How `compose` draws each label, for classes with these mean colors."""
-    rows, k = _clear_palette(), len(means)
-    if options.view == "silhouette":
+    rows, k, view = _clear_palette(), len(means), options.view
+    if view is View.SILHOUETTE:
         stops = np.array(list(SILHOUETTE_STOPS.values()))
         ramp = [np.interp(BIN_VALUES, list(SILHOUETTE_STOPS), channel) for channel in stops.T]
         rows[: len(BIN_VALUES), : _MIX + 1] = np.c_[*ramp, np.full(len(BIN_VALUES), 255)]
         return rows
-    if options.view == "wrong":
+    if view is View.WRONG:
         rows[:2, : _MIX + 1] = (255, 255, 255, 110), (*WRONG_COLOR, 230)
         return rows
     # Mean colors over the photograph that they come from would show nothing.
-    in_means = options.view == "segments" and not options.false_colors
+    in_means = view is View.SEGMENTS and not options.false_colors
     contrasting = false_colors(classes) if classes else FALSE_COLORS[:k]
     rows[:k, :_MIX] = np.rint(means) if in_means else contrasting
-    rows[:k, _MIX] = {"segments": 255, "overlay": round(255 * options.opacity)}.get(options.view, 0)
-    rows[:k, _EDGE] = options.view == "outlines"
+    rows[:k, _MIX] = {View.SEGMENTS: 255, View.OVERLAY: round(255 * options.opacity)}.get(view, 0)
+    rows[:k, _EDGE] = view is View.OUTLINES
     rows[:k, _EDGE + 1 :] = contrasting
-    for index, one in enumerate(classes if options.view == "overlay" else ()):
+    for index, one in enumerate(classes if view is View.OVERLAY else ()):
         rows[index, _MIX] *= not one.background
     for index in options.selected & set(range(k)):
-        if in_means or options.view != "segments":
+        if in_means or view is not View.SEGMENTS:
             rows[index, : _MIX + 1] = *contrasting[index], max(rows[index, _MIX], _SELECTED_MIX)
         else:
             rows[index, _EDGE:] = 1, 255, 255, 255
     for index in options.hidden & set(range(k)):
         rows[index, [_MIX, _EDGE]] = 0
-        rows[index, _ALPHA] = 0 if options.view == "segments" else 255
+        rows[index, _ALPHA] = 0 if view is View.SEGMENTS else 255
     return rows
+
+
+def truth_labels(truth: Truth) -> Bytes:
+    """For `compose`, which has fewer labels than a truth may have classes."""
+    labels = (truth.labels % UNCLASSIFIED).astype(np.uint8, copy=False)
+    return labels if truth.included is None else labels | ~truth.included * np.uint8(EXCLUDED)
 
 
 def grid_shape(count: int, aspect: float) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Measuring many images with frozen classes."""
+"""Measuring many images with one fitted model."""
 
 import time
 from collections import deque
@@ -10,7 +10,6 @@ from pathlib import Path
 from threading import Event
 
 from core.base.files import folder_names, guard, inputs_at, whole_file
-from core.base.lazy import lazy
 from core.base.parallel import THREADS, Canceled, Watcher, checkpoint, progress, watched_by
 from core.errors import EXPECTED_ERRORS, explain
 from core.evaluation.scores import score
@@ -20,10 +19,9 @@ from core.export.tables import MEASURE_COLUMNS, Row, csv_rows, measure_cells
 from core.images.truth import read_truths
 from core.pipeline.class_map import Measure
 from core.pipeline.classifier import Classifier
-from core.pipeline.fitting import Frozen
 
 AREAS = "areas.csv"
-COLUMNS = ("image", *MEASURE_COLUMNS, "pixel_size_um", "flags", "error")
+COLUMNS = ("image", *MEASURE_COLUMNS, "pixel_size_um", "flags", "error", "pixel_size_source")
 CHECK_IMAGES = ("labels", "overlay")
 _AT_ONCE = min(THREADS, 4)
 
@@ -42,34 +40,30 @@ class Outcome:
 
     def rows(self) -> list[Row]:
         if self.report is None:
-            return [(self.name, *[None] * (len(COLUMNS) - 2), self.error)]
-        tail = self.report["pixel_size_um"], "; ".join(self.flags), None
+            return [(self.name, *[None] * (len(COLUMNS) - 3), self.error, None)]
+        size, source = self.report["pixel_size_um"], self.report["pixel_size_source"]
+        tail = size, "; ".join(self.flags), None, source
         shown = [*self.measures[:-1], *(one for one in self.measures[-1:] if one.pixels)]
         return [(self.name, *measure_cells(one), *tail) for one in shown]
 
 
 @dataclass(frozen=True)
 class Batch:
-    frozen: Frozen
+    classifier: Classifier
     images: Sequence[Path]
     out: Path
     exports: Collection[str] = CHECK_IMAGES
-    balance: bool = True
     overwrite: bool = False
     masks_of: Callable[[Path], Sequence[Path]] = lambda _: ()
 
-    @lazy
-    def classifier(self) -> Classifier:
-        return Classifier(self.frozen, self.balance)
-
     def replaced_files(self) -> list[Path]:
         folders = [self.out / name for name in folder_names(self.images, [AREAS]) if self.exports]
-        found = [path for folder in folders for path in replaced_files(folder, self.exports)]
-        return [self.out / AREAS, *found] if (self.out / AREAS).exists() else found
+        earlier = [path for folder in folders for path in replaced_files(folder, self.exports)]
+        return [self.out / AREAS, *earlier] if (self.out / AREAS).exists() else earlier
 
     def run(self, finished: Callable[[Outcome], None]) -> None:
         """Write `areas.csv`. If the batch is canceled, that still holds the finished images."""
-        _ = self.classifier  # Built once, before the workers all want it.
+        self.classifier.prepare()
         guard(self.replaced_files(), inputs_at(self.images), self.overwrite)
         interruption: BaseException | None = None
         with whole_file(self.out / AREAS) as partial, csv_rows(partial) as write:
@@ -104,7 +98,7 @@ class Batch:
                 report["truth"] = truth_report(truths, scores)
             if self.exports:
                 began = time.perf_counter()
-                Exporter(class_map, report).write(
+                Exporter(class_map, lambda: report).write(
                     folder, self.exports, inputs_at(masks), self.overwrite
                 )
                 seconds["export"] = time.perf_counter() - began

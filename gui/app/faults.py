@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from core import __version__
 from core.errors import explain
-from gui.widgets.basic import message_box
+from gui.widgets.prompts import message_box
 
 
 class FaultReporter(QObject):

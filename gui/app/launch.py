@@ -47,7 +47,7 @@ def launch(paths: Sequence[Path]) -> int:
     if sys.platform == "darwin":
         application.installEventFilter(_FinderRequests(window, window.files.open))
     QTimer.singleShot(0, window.warm_up)
-    QTimer.singleShot(0, lambda: window.files.open(paths))
+    QTimer.singleShot(0, lambda: window.files.open([] if window.files.recovery.offer() else paths))
     return application.exec()
 
 

@@ -1,5 +1,7 @@
 """The main window: layout and wiring."""
 
+from typing import Literal
+
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import (
@@ -7,6 +9,7 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QDockWidget,
     QMainWindow,
+    QMenu,
     QMessageBox,
     QSizePolicy,
     QStackedWidget,
@@ -17,18 +20,21 @@ from core.clustering.settings import Settings
 from core.render.warm_up import load_for_display
 from gui.app.drops import DropZones
 from gui.canvas.canvas import Canvas
-from gui.canvas.tools import Tools
+from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.actions import Actions
 from gui.commands.context import Context
 from gui.commands.files import Files
 from gui.commands.masks import Masks
+from gui.dialogs import help as help_dialogs
 from gui.panels.controls import ControlPanel
 from gui.panels.main_pane import MainPane
 from gui.panels.metrics import MetricsPanel
 from gui.panels.status import StatusLine
+from gui.plots.plot import Plot
 from gui.state.jobs import Job
 from gui.state.playback import Playback
-from gui.widgets.basic import ask, having, message_box
+from gui.widgets.basic import having
+from gui.widgets.prompts import ask, message_box
 from gui.workspaces.compare import ComparePage
 from gui.workspaces.image_page import ImagePage
 from gui.workspaces.welcome import Welcome
@@ -44,9 +50,9 @@ class MainWindow(QMainWindow):
         self.context = context = Context(self)
         self.files = Files(self, context)
         self.masks = Masks(self, context.document)
-        self.commands = commands = Actions(self)
+        self.commands = commands = Actions(self, self)
         self.pane = MainPane(context)
-        self.tools = Tools(self.pane.canvas, context.document)
+        self.tools = Toolbox(self.pane.canvas, context.document)
         self.welcome = Welcome(commands, self.files.open_sample)
         self.image_page = ImagePage(
             context, self.pane, self.tools, commands.views, commands.playing
@@ -115,7 +121,7 @@ class MainWindow(QMainWindow):
 
     def escape(self) -> None:
         """Back out of the innermost thing."""
-        if self.tools.tool:
+        if self.tools.active:
             self.tools.choose()
         elif jobs := self.context.workers.visible_jobs():
             self.context.workers.cancel()
@@ -131,6 +137,34 @@ class MainWindow(QMainWindow):
 
     def demonstrate(self) -> None:
         self.files.open_sample(*_DEMONSTRATION, then=self.toggle_compare)
+
+    def zoom(self, factor: float | Literal["fit", "pixels"]) -> None:
+        if factor == "fit":
+            self.front_canvas.camera.fit()
+        elif factor == "pixels":
+            self.front_canvas.zoom_to_pixels()
+        else:
+            self.front_canvas.zoom_by(factor)
+
+    def rename_class(self) -> None:
+        self.metrics.table.rename_selected()
+
+    def fill_plot_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        plots = [plot for plot in self.findChildren(Plot) if plot.isVisible()]
+        for plot in plots:
+            menu.addAction(f"{plot.title}…", plot.ask_to_save)
+        if not plots:
+            menu.addAction("No plot is shown").setEnabled(False)
+
+    def show_guide(self) -> None:
+        help_dialogs.show_guide(self)
+
+    def show_shortcuts(self) -> None:
+        help_dialogs.show_shortcuts(self)
+
+    def show_about(self) -> None:
+        help_dialogs.show_about(self)
 
     def show_export(self) -> None:
         from gui.dialogs.export import ExportDialog
@@ -212,7 +246,7 @@ class MainWindow(QMainWindow):
 
     def _show_title(self) -> None:
         document = self.context.document
-        path = document.path or (document.result.source.path if document.result else None)
+        path = document.path or (document.result.analysis.entry.path if document.result else None)
         # Qt replaces "[*]" in a title, unless it is doubled.
         self.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*]" if path else "Chromaseg[*]")
         self.setWindowModified(document.has_unsaved_work)

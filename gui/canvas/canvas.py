@@ -23,7 +23,7 @@ from core.images.viewport import Viewport
 from core.render.views import grid_shape
 from gui.canvas.camera import Camera
 from gui.canvas.markers import MarkerGrip, Markers, draw_markers
-from gui.canvas.renderer import Picture, Renderer, Rendering
+from gui.canvas.renderer import CanvasContent, Renderer, Rendering
 from gui.state.jobs import Job, JobQueue
 from gui.widgets.theme import theme
 
@@ -49,7 +49,7 @@ class Canvas(QWidget):
         super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus, accessibleName="Image")
         self.camera = camera or Camera(self)
         self.grip = MarkerGrip(self)
-        self.picture: Picture | None = None
+        self.picture: CanvasContent | None = None
         self.rendering: Rendering | None = None
         self.markers: Markers | None = None
         self.outlines: list[QPolygonF] = []
@@ -64,7 +64,7 @@ class Canvas(QWidget):
     def minimumSizeHint(self) -> QSize:
         return QSize(120, 100)
 
-    def show_picture(self, picture: Picture, markers: Markers | None = None) -> None:
+    def show_picture(self, picture: CanvasContent, markers: Markers | None = None) -> None:
         self.picture, self.markers = picture, markers
         self.camera.frame(QSizeF(picture.image.width, picture.image.height))
         self._render()
@@ -164,7 +164,9 @@ class Canvas(QWidget):
             else:
                 self._draw_annotations(painter, self.camera.transform(tiles[0]))
 
-    def _draw_captions(self, painter: QPainter, picture: Picture, tiles: list[QRectF]) -> None:
+    def _draw_captions(
+        self, painter: QPainter, picture: CanvasContent, tiles: list[QRectF]
+    ) -> None:
         painter.setPen(theme().text)
         for index, tile in zip(picture.layers, tiles, strict=False):
             if tile.height() > 2 * _CAPTION:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from core.base.arrays import Array, Floats
 from core.render.animation import fanned_out
-from core.render.views import FALSE_COLORS
 from gui.widgets.basic import q_color
 from gui.widgets.theme import theme
 
@@ -24,16 +23,24 @@ class Markers:
     trails: Floats
     """(steps, K, coordinates). The last step is where they are; NaN for one that is not shown."""
     colors: Array
+    rings: Array
+    """Their classes' colors."""
     empty: Array
     locked: Array
     selected: frozenset[int] = frozenset()
 
 
 def draw_marker(
-    painter: QPainter, center: QPointF, index: int, color: Array, empty: bool, locked: bool = False
+    painter: QPainter,
+    center: QPointF,
+    index: int | None,
+    color: Array,
+    ring_color: Array,
+    empty: bool,
+    locked: bool = False,
 ) -> None:
-    """A number on the prototype's own color, ringed in the false color that it always keeps."""
-    ring, fill = q_color(FALSE_COLORS[index]), q_color(color)
+    """A number on the prototype's own color, ringed in its class's color."""
+    ring, fill = q_color(ring_color), q_color(color)
     corner = RADIUS / 3 if locked else RADIUS
     box = QRectF(center.x() - RADIUS, center.y() - RADIUS, 2 * RADIUS, 2 * RADIUS)
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -42,6 +49,8 @@ def draw_marker(
     painter.setBrush(theme().panel if empty else fill)
     painter.setPen(QPen(ring, 1.5, Qt.PenStyle.DotLine) if empty else QPen(ring, 2.5))
     painter.drawRoundedRect(box, corner, corner)
+    if index is None:
+        return
     font = painter.font()
     font.setBold(True)
     font.setPixelSize({1: 11, 2: 10, 3: 8}[len(str(index + 1))])
@@ -63,7 +72,7 @@ def draw_markers(painter: QPainter, markers: Markers, trails: Floats) -> Floats:
     for index in shown if steps > 1 else ():
         line: QPolygonF = plotting.create_qpolygonf(len(trails))
         plotting.ndarray_from_qpolygonf(line)[:] = trails[:, index]
-        painter.setPen(QPen(q_color(FALSE_COLORS[index]), 1.8 if k <= 16 else 0))
+        painter.setPen(QPen(q_color(markers.rings[index]), 1.8 if k <= 16 else 0))
         painter.drawPolyline(line)
         painter.drawEllipse(line.first(), 1.5, 1.5)
     centers = fanned_out(trails[-1], RADIUS * (2 if k <= _MOST_NUMBERED else 0.8))
@@ -74,13 +83,18 @@ def draw_markers(painter: QPainter, markers: Markers, trails: Floats) -> Floats:
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(center, RADIUS + 4, RADIUS + 4)
         elif k > _MOST_NUMBERED:
-            painter.setPen(QPen(q_color(FALSE_COLORS[index]), 1.5))
+            painter.setPen(QPen(q_color(markers.rings[index]), 1.5))
             painter.setBrush(
                 theme().panel if markers.empty[index] else q_color(markers.colors[index])
             )
             painter.drawEllipse(center, RADIUS / 2.5, RADIUS / 2.5)
             continue
-        traits = markers.colors[index], markers.empty[index], markers.locked[index]
+        traits = (
+            markers.colors[index],
+            markers.rings[index],
+            markers.empty[index],
+            markers.locked[index],
+        )
         draw_marker(painter, center, index, *traits)
     painter.restore()
     return centers

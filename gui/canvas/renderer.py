@@ -7,34 +7,36 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from core.base.arrays import Array, Bytes
-from core.base.label_maps import relabel
 from core.images.image import Image
-from core.images.viewport import Viewport, ViewportImage
-from core.models.classes import MappedClass, class_of_cluster
-from core.pipeline.class_map import ClassMap, class_colors
+from core.images.viewport import Viewport
+from core.models.classes import MappedClass, class_means
+from core.pipeline.class_map import ClassMap
 from core.render.animation import Animation, RunState
-from core.render.views import DisplayOptions, compose, layer_palette, palette
+from core.render.views import DisplayOptions, View, compose, layer_palette, palette
+from core.render.visible_labels import LabeledViewport
 from gui.widgets.basic import q_image
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class CanvasContent:
     """What a canvas shows."""
 
     image: Image
-    options: DisplayOptions = field(default_factory=lambda: DisplayOptions("original"))
-    labels: Callable[[ViewportImage], Bytes] = lambda visible: visible.blank_labels
+    options: DisplayOptions = field(default_factory=lambda: DisplayOptions(View.ORIGINAL))
+    labels: Callable[[LabeledViewport], Bytes] = lambda visible: visible.blank_labels
     colors: Array = field(default_factory=lambda: np.zeros((0, 3)))
     classes: tuple[MappedClass, ...] = ()
     labeled: Image | None = None
     """The image that `labels` looks at, where that is a filtered one."""
 
     @classmethod
-    def of_map(cls, image: Image, options: DisplayOptions, labels: Bytes) -> "Picture":
+    def of_map(cls, image: Image, options: DisplayOptions, labels: Bytes) -> "CanvasContent":
         return cls(image, options, lambda visible: visible.crop(labels))
 
     @classmethod
-    def of_class_map(cls, image: Image, options: DisplayOptions, class_map: ClassMap) -> "Picture":
+    def of_class_map(
+        cls, image: Image, options: DisplayOptions, class_map: ClassMap
+    ) -> "CanvasContent":
         colors = image.on_screen(class_map.colors)
         picture = cls.of_map(image, options, class_map.labels)
         return replace(picture, colors=colors, classes=class_map.classes)
@@ -47,27 +49,22 @@ class Picture:
         animation: Animation,
         run_state: RunState,
         classes: tuple[MappedClass, ...],
-    ) -> "Picture":
-        def labels(visible: ViewportImage) -> Bytes:
-            clusters = visible.labels(
-                animation.sampled.space, run_state.prototypes, animation.run.tie_order
-            )
-            return clusters if len(classes) == animation.run.k else relabel(clusters, table)
-
-        table = class_of_cluster(classes)
-        colors = class_colors(classes, run_state.mean_colors, run_state.frame.counts)
-        return cls(image, options, labels, colors, classes, animation.sampled.image)
+    ) -> "CanvasContent":
+        model = animation.model(run_state, classes)
+        colors = class_means(classes, run_state.mean_colors, run_state.frame.counts)
+        filtered = animation.sampled.image
+        return cls(image, options, lambda visible: visible.labels(model), colors, classes, filtered)
 
     @property
     def layers(self) -> list[int]:
         """The classes that get a tile each; empty in the other views."""
-        shown = range(len(self.classes) if self.options.view == "layers" else 0)
+        shown = range(len(self.classes) if self.options.view is View.LAYERS else 0)
         return [index for index in shown if index not in self.options.hidden]
 
 
 @dataclass(frozen=True, eq=False)
 class Rendering:
-    picture: Picture
+    picture: CanvasContent
     viewport: Viewport
     labels: Bytes
     tiles: list[QImage]
@@ -75,13 +72,13 @@ class Rendering:
 
 class Renderer:
     def __init__(self) -> None:
-        self._visible: list[ViewportImage] = []
+        self._visible: list[LabeledViewport] = []
 
-    def render(self, picture: Picture, viewport: Viewport) -> Rendering:
+    def render(self, picture: CanvasContent, viewport: Viewport) -> Rendering:
         images = picture.image, picture.labeled or picture.image
         known = {one.image: one for one in self._visible if one.viewport == viewport}
         self._visible = [
-            known.setdefault(image, ViewportImage(image, viewport)) for image in images
+            known.setdefault(image, LabeledViewport(image, viewport)) for image in images
         ]
         photo, labels = self._visible[0].photo, picture.labels(self._visible[1])
         palettes = [layer_palette([index]) for index in picture.layers]

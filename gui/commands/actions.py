@@ -2,43 +2,68 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Literal, Protocol
 
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QColorDialog, QMenu, QMenuBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
-from core.clustering.settings import Placement
 from core.export.tables import class_table
-from gui.dialogs import help as help_dialogs
-from gui.panels.transport import playback_actions
-from gui.plots.plot import Plot
-from gui.state.display import TRUTH_VIEWS, VIEWS
+from core.features.placement import color_placement
+from core.render.views import View
+from gui.commands.context import Context
+from gui.commands.files import Files
+from gui.commands.masks import Masks
+from gui.commands.playback_actions import playback_actions
+from gui.state.playback import Playback
 from gui.widgets.basic import action
+from gui.widgets.prompts import pick_color
 from gui.widgets.tables import copy_rows
 from gui.widgets.theme import CHOICES, apply_theme
 from resources import SAMPLES
 
-if TYPE_CHECKING:
-    from gui.app.main_window import MainWindow
-
 Keys = QKeySequence.StandardKey
 
 
+class WindowCommands(Protocol):
+    """What the commands need of the main window, which is built after them."""
+
+    context: Context
+    files: Files
+    masks: Masks
+
+    @property
+    def front_playback(self) -> Playback: ...
+    def close(self) -> bool: ...
+    def escape(self) -> None: ...
+    def zoom(self, factor: float | Literal["fit", "pixels"]) -> None: ...
+    def rename_class(self) -> None: ...
+    def toggle_compare(self) -> None: ...
+    def demonstrate(self) -> None: ...
+    def fill_plot_menu(self, menu: QMenu) -> None: ...
+    def show_export(self) -> None: ...
+    def show_batch(self) -> None: ...
+    def show_stress_test(self) -> None: ...
+    def show_noise_plot(self) -> None: ...
+    def show_guide(self) -> None: ...
+    def show_shortcuts(self) -> None: ...
+    def show_about(self) -> None: ...
+
+
 class Actions(QObject):
-    def __init__(self, window: "MainWindow") -> None:
-        super().__init__(window)
-        self._window, self._context = window, window.context
+    def __init__(self, parent: QMainWindow, window: WindowCommands) -> None:
+        super().__init__(parent)
+        self._parent, self._window, self._context = parent, window, window.context
         self._conditions: list[tuple[QAction, str]] = []
-        bar = window.menuBar()
+        bar = parent.menuBar()
         self._add_file_menu(bar)
         self._add_edit_menu(bar)
         self._add_view_menu(bar)
         self._add_run_menu(bar)
         add = self._adder(bar.addMenu("&Help"))
-        add("&Guide to the Algorithms", lambda: help_dialogs.show_guide(window), Keys.HelpContents)
-        add("&Keyboard Shortcuts", lambda: help_dialogs.show_shortcuts(window))
-        add("&About Chromaseg", lambda: help_dialogs.show_about(window))
+        add("&Guide to the Algorithms", window.show_guide, Keys.HelpContents)
+        add("&Keyboard Shortcuts", window.show_shortcuts)
+        add("&About Chromaseg", window.show_about)
         self._context.document.projectChanged.connect(self.sync)
         self._context.display.optionsChanged.connect(self.sync)
         self.sync()
@@ -54,9 +79,11 @@ class Actions(QObject):
             "image": ready,
             "prototypes": class_map is not None and document.settings.k > 0,
             "truth": bool(ready and result and result.truths),
-            "masks": class_map is not None and any(one.truth for one in document.project.sources),
+            "masks": class_map is not None and any(one.truth for one in document.project.images),
             "selection": bool(chosen),
             "several": len(chosen) > 1,
+            "class": any(one.is_class for one in chosen),
+            "fixed": ready and document.project.model is not None,
             "group": any(len(one.clusters) > 1 for one in chosen),
             "undo": document.can_undo,
             "redo": document.can_redo,
@@ -110,7 +137,7 @@ class Actions(QObject):
             "Save layers, pictures and tables",
         )
         plots = menu.addMenu("Save &Plot")
-        plots.aboutToShow.connect(lambda: self._fill_plots(plots))
+        plots.aboutToShow.connect(lambda: window.fill_plot_menu(plots))
         self.batch = add(
             "Measure a &Folder…",
             window.show_batch,
@@ -142,11 +169,19 @@ class Actions(QObject):
         self.for_classes = [
             add(
                 "&Name Class",
-                lambda: window.metrics.table.rename_selected(),
+                window.rename_class,
                 "F2",
                 "selection",
                 "Name the selected cluster",
                 "Name",
+            ),
+            add(
+                "Class Colo&r…",
+                self._color_class,
+                "",
+                "selection",
+                "Choose its color in overlays, outlines and false colors",
+                "Color",
             ),
             add(
                 "&Group", classes.group, "Ctrl+G", "several", "Make the selected clusters one class"
@@ -168,6 +203,14 @@ class Actions(QObject):
                 "Lock the selected prototypes where they are, or unlock them",
                 "Lock",
             ),
+            add(
+                "&Delete Class",
+                classes.delete,
+                "",
+                "class",
+                "Delete the class; its clusters stay",
+                "Delete",
+            ),
         ]
         self.teach = add("Learn Classes from &Masks", window.masks.teach, needs="masks")
 
@@ -175,10 +218,10 @@ class Actions(QObject):
         window, display = self._window, self._context.display
         add = self._adder(menu := bar.addMenu("&View"))
         self.views, group = [], QActionGroup(self)
-        for number, (view, (title, tip)) in enumerate(VIEWS.items(), 1):
-            needs = "truth" if view in TRUTH_VIEWS else "image"
+        for number, view in enumerate(View, 1):
+            needs, show = "truth" if view.needs_truth else "image", partial(display.set, view=view)
             self.views.append(
-                one := add(title, partial(display.set, view=view), f"Ctrl+{number}", needs, tip)
+                one := add(view.title, show, f"Ctrl+{number}", needs, view.description)
             )
             one.setData(view)
             group.addAction(one).setCheckable(True)
@@ -190,10 +233,10 @@ class Actions(QObject):
         )
         self._false_colors.setCheckable(True)
         menu.addSeparator()
-        add("Zoom &In", lambda: window.front_canvas.zoom_by(1.5), Keys.ZoomIn, "image")
-        add("Zoom &Out", lambda: window.front_canvas.zoom_by(1 / 1.5), Keys.ZoomOut, "image")
-        add("Fit to &Window", lambda: window.front_canvas.camera.fit(), "Ctrl+0", "image")
-        add("Actual &Pixels", lambda: window.front_canvas.zoom_to_pixels(), "Ctrl+9", "image")
+        add("Zoom &In", lambda: window.zoom(1.5), Keys.ZoomIn, "image")
+        add("Zoom &Out", lambda: window.zoom(1 / 1.5), Keys.ZoomOut, "image")
+        add("Fit to &Window", lambda: window.zoom("fit"), "Ctrl+0", "image")
+        add("Actual &Pixels", lambda: window.zoom("pixels"), "Ctrl+9", "image")
         menu.addSeparator()
         add, group = self._adder(menu.addMenu("&Theme")), QActionGroup(self)
         for choice in CHOICES:
@@ -206,6 +249,13 @@ class Actions(QObject):
         add = self._adder(menu := bar.addMenu("&Run"))
         self.run = add(
             "&Run", prototypes.run, "Ctrl+R", "prototypes", "Run from the start, and play it"
+        )
+        self.fit_again = add(
+            "&Fit Again",
+            self._context.classes.fit_again,
+            "",
+            "fixed",
+            "Let the prototypes move again, to suit the images as they are now",
         )
         self.by_hand = add(
             "Start by &Hand",
@@ -223,7 +273,7 @@ class Actions(QObject):
         )
         self.cancel = add("Cance&l", window.escape, "Esc", tip="Stop the work in progress")
         menu.addSeparator()
-        self.playing = playback_actions(window, lambda: window.front_playback)
+        self.playing = playback_actions(self._parent, lambda: window.front_playback)
         menu.addActions(list(self.playing.values()))
         menu.addSeparator()
         self.compare = add(
@@ -253,22 +303,20 @@ class Actions(QObject):
             tip="See K-Means fail where the others recover",
         )
 
-    def _fill_plots(self, menu: QMenu) -> None:
-        menu.clear()
-        plots = [plot for plot in self._window.findChildren(Plot) if plot.isVisible()]
-        for plot in plots:
-            menu.addAction(f"{plot.title}…", plot.ask_to_save)
-        if not plots:
-            menu.addAction("No plot is shown").setEnabled(False)
-
     def _copy_table(self) -> None:
         if (result := self._context.document.result) and result.analysis.class_map:
             copy_rows(class_table(result.analysis.class_map))
 
     def _add_color(self) -> None:
-        if (color := QColorDialog.getColor(parent=self._window, title="Add a Prototype")).isValid():
-            rgb = float(color.red()), float(color.green()), float(color.blue())
-            self._context.prototypes.add(Placement("rgb", rgb))
+        if (rgb := pick_color(self._parent, "Add a Prototype")) and (
+            result := self._context.document.result
+        ):
+            self._context.prototypes.add(color_placement(result.analysis.loaded.decoded, rgb))
+
+    def _color_class(self) -> None:
+        one = self._context.classes.selected[0]
+        if rgb := pick_color(self._parent, f"Color of {one.title}", one.color):
+            self._context.classes.recolor(rgb)
 
 
 def _choose_theme(choice: str) -> None:

@@ -2,7 +2,8 @@
 
 from PySide6.QtCore import QObject
 
-from gui.commands.editing import ClassEditor, PrototypeEditor
+from gui.commands.class_editor import ClassEditor
+from gui.commands.prototype_editor import PrototypeEditor
 from gui.state.display import Display
 from gui.state.document import Document
 from gui.state.evaluator import Evaluator

@@ -1,9 +1,7 @@
 """Opening images and projects, and saving projects."""
 
 import base64
-import filecmp
 import itertools
-import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,18 +12,21 @@ from PySide6.QtCore import QMimeData, QObject, QSettings, QUrl
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
-from core.base.files import whole_file
-from core.clustering.settings import BY_HAND, Settings
+from core.clustering.settings import Settings
 from core.errors import UserError
 from core.images.reading import IMAGE_SUFFIXES, find_images
-from core.pipeline.analysis import Summaries, analyze, survey
-from core.pipeline.fitting import freeze
+from core.pipeline.analysis import analyze
+from core.pipeline.editing import new_project
+from core.pipeline.fitting import fitted_project
+from core.pipeline.summary import ImageSet, usable_images
 from core.project.file import SUFFIX, is_project, read_project, write_project
 from core.project.project import Project, ProjectImage
+from core.project.relocation import Relocation, with_own_copies
 from gui.commands.context import Context
+from gui.commands.recovery import Recovery
 from gui.state.document import Document
 from gui.state.jobs import Job
-from gui.widgets.basic import ask, pick_files, pick_new_file
+from gui.widgets.prompts import ask, pick_files, pick_new_file
 from resources import SAMPLES, Sample
 
 IMAGE_PATTERNS = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
@@ -44,8 +45,10 @@ class Files(QObject):
         self._document: Document = context.document
         self._pasted = tempfile.TemporaryDirectory(prefix="chromaseg-")
         self._paste_numbers = itertools.count(1)
+        self.recovery = Recovery(window, context.document, Path(self._pasted.name))
 
     def close(self) -> None:
+        self.recovery.close()
         self._pasted.cleanup()
 
     def is_users(self, path: Path) -> bool:
@@ -60,9 +63,7 @@ class Files(QObject):
     def open(self, paths: Sequence[Path]) -> None:
         paths = [path.absolute() for path in paths]
         if project := next(filter(is_project, paths), None):
-            self._start(
-                lambda: read_project(project).project, lambda p: self._open_project(p, project)
-            )
+            self._start(lambda: read_project(project), lambda p: self._open_project(p, project))
         elif paths:
             self._start(lambda: find_images(paths), lambda images: self._open_images(images, paths))
 
@@ -111,7 +112,12 @@ class Files(QObject):
         if not self._document.has_unsaved_work:
             go_on()
             return
-        question = "Save the classes, regions and scale of this project first?"
+        path = self._document.path
+        question = (
+            f"Save the changes to {path.name} first?"
+            if path
+            else "Save your work as a project first?"
+        )
         answer = ask(self._window, question, "Save", "Don't Save")
         if answer == "Save":
             self.save(go_on)
@@ -125,88 +131,82 @@ class Files(QObject):
             self.save_as(then)
 
     def save_as(self, then: Callable[[], object] | None = None) -> None:
-        name = (self._document.path or self._document.source.path).stem
+        name = (self._document.path or self._document.entry.path).stem
         if path := pick_new_file(self._window, "Save Project", name, {SUFFIX: "Chromaseg project"}):
             self._write(path, then)
 
     def _start(self, work: Callable[[], object], done: Callable[..., None]) -> None:
+        self.if_work_is_safe(lambda: self._submit(work, done))
+
+    def _submit(self, work: Callable[[], object], done: Callable[..., None]) -> None:
         # In the drawing lane, so that it need not wait for the run that it is about to replace.
-        job = Job("open", "", work, done)
-
-        def submit() -> None:
-            self._context.workers.interactive.drop("survey")
-            self._context.workers.drawing.submit(job)
-
-        self.if_work_is_safe(submit)
+        self._context.workers.interactive.drop("images")
+        self._context.workers.drawing.submit(Job("open", "", work, done))
 
     def _open_images(self, images: Sequence[Path], given: Sequence[Path]) -> None:
-        """The settings carry over, except those that were about the last image."""
-        settings = replace(self._document.settings, noise=None)
-        if settings.start in (BY_HAND, "far"):
-            settings = replace(settings.with_start(Settings.start), algorithm=Settings.algorithm)
-        settings = replace(settings, placed=(), position=settings.position * (len(images) == 1))
-        project = Project(tuple(map(ProjectImage, images)), settings)
+        project = new_project(images, self._document.settings)
 
-        def open_usable(surveyed: tuple[Project, Summaries, list[str]]) -> None:
-            usable, summaries, failures = surveyed
-            self._document.open(
-                usable, then=lambda: _remember(given[:_MOST_RECENT]), summaries=summaries
-            )
+        def open_usable(usable: Project, image_set: ImageSet | None, failures: list[str]) -> None:
+            recent = given[:_MOST_RECENT]
+            self._document.open(usable, then=lambda: _remember(recent), image_set=image_set)
             if failures:
                 heading = f"{len(failures)} of the {len(images)} files could not be opened."
                 self._context.workers.failed.emit("\n".join([heading, "", *failures[:8]]))
 
         if len(images) == 1:
-            open_usable((project, {}, []))
+            open_usable(project, None, [])
         else:
-            job = Job(
-                "survey", f"Opening {len(images)} images", lambda: survey(project), open_usable
-            )
+            title = f"Opening {len(images)} images"
+            job = Job("images", title, lambda: usable_images(project), lambda r: open_usable(*r))
             self._context.workers.interactive.submit(job)
 
-    def _open_project(self, project: Project, path: Path) -> None:
-        folders, sources, lost = [path.parent], [], []
-        for source in project.sources:
-            if not (image := self._locate(source.path, folders)):
-                return
-            masks = [_near(mask, folders) or mask for mask in source.truth]
-            lost += [mask.name for mask in masks if not mask.exists()]
-            sources.append(replace(source, path=image, truth=tuple(filter(Path.exists, masks))))
-        if lost and not ask(self._window, f"The mask {lost[0]} is missing.", "Open Without It"):
+    def _open_project(self, saved: Project, path: Path) -> None:
+        relocation = Relocation(saved.files, path.resolve().parent)
+        if not all(self._locate(image.path, relocation) for image in saved.images):
             return
-        project = replace(project, sources=tuple(sources))
-        self._document.open(project, path, lambda: _remember([path]))
+        lost = list(filter(relocation.is_missing, saved.files))
+        if lost and not ask(
+            self._window, f"The mask {lost[0].name} is missing.", "Open Without It"
+        ):
+            return
 
-    def _locate(self, image: Path, folders: list[Path]) -> Path | None:
-        """Ask once where an image went; its neighbors are then looked for there too."""
-        if found := _near(image, folders):
-            return found
-        if not ask(self._window, f"This project's image is no longer at {image}.", "Locate…"):
-            return None
-        chosen = pick_files(
-            self._window, f"Locate {image.name}", f"Images ({IMAGE_PATTERNS});;All files (*)"
-        )
-        folders += [path.parent for path in chosen[:1]]
-        return chosen[0] if chosen else None
+        def relocated() -> Project:
+            project = read_project(path, relocation.moved) if relocation.moved else saved
+            masks = (tuple(filter(Path.exists, image.truth)) for image in project.images)
+            images = (replace(i, truth=m) for i, m in zip(project.images, masks, strict=True))
+            return replace(project, images=tuple(images))
+
+        def show(project: Project) -> None:
+            self._document.open(project, path, lambda: _remember([path]), saved=saved)
+
+        self._submit(relocated, show)
+
+    def _locate(self, image: Path, relocation: Relocation) -> bool:
+        """Ask where an image went, unless finding another has answered that."""
+        question = f"This project's image is no longer at {image}."
+        while relocation.is_missing(image):
+            kinds = f"Images ({IMAGE_PATTERNS});;All files (*)"
+            if not ask(self._window, question, "Locate…"):
+                return False
+            if not (chosen := pick_files(self._window, f"Locate {image.name}", kinds)):
+                return False
+            try:
+                relocation.locate(image, chosen[0])
+            except UserError as error:
+                question = str(error)
+        return True
 
     def _write(self, path: Path, then: Callable[[], object] | None) -> None:
         document = self._document
         project, index, earlier = document.project, document.index, document.result
-
-        def kept(file: Path) -> Path:
-            return file if self.is_users(file) else _copy_beside(file, path)
+        mark_saved = document.saving(path)
 
         def write() -> None:
-            frozen = freeze(analyze(project, index, earlier.analysis if earlier else None))
-            sources = tuple(
-                replace(source, path=kept(source.path), truth=tuple(map(kept, source.truth)))
-                for source in project.sources
-            )
-            write_project(path, replace(frozen, project=replace(frozen.project, sources=sources)))
+            fitted = fitted_project(analyze(project, index, earlier.analysis if earlier else None))
+            write_project(path, with_own_copies(fitted, path, lambda file: not self.is_users(file)))
 
         def written(_: None) -> None:
-            if document.project.sources[0].path == project.sources[0].path:
-                document.mark_saved(path, project)
+            mark_saved()
             _remember([path])
             self._context.display.tell(f"Saved {path}")
             if then:
@@ -215,23 +215,6 @@ class Files(QObject):
         document.workers.interactive.submit(
             Job(("save", path), "Saving", write, written, writes=True)
         )
-
-
-def _near(file: Path, folders: Sequence[Path]) -> Path | None:
-    places = [file, *(folder / file.name for folder in folders)]
-    return next(filter(Path.is_file, places), None)
-
-
-def _copy_beside(file: Path, project: Path) -> Path:
-    """A sample or a pasted image would not outlive the program, so the project gets a copy."""
-    for number in itertools.count(1):
-        copy = project.with_name(f"{project.stem}-{number}{file.suffix}")
-        if not copy.exists():
-            with whole_file(copy) as unfinished:
-                shutil.copyfile(file, unfinished)
-        if filecmp.cmp(file, copy, shallow=False):
-            break
-    return copy
 
 
 def _recent() -> list[str]:

@@ -1,21 +1,19 @@
 """Giving the open images their masks, and learning classes from those."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from core.errors import UserError
-from core.images.truth import find_truth, without_masks
 from core.pipeline.analysis import analyze
+from core.pipeline.editing import with_matched_masks
 from core.pipeline.teaching import taught
 from core.project.project import Project
 from gui.commands.files import IMAGE_PATTERNS
 from gui.state.document import Document
 from gui.state.jobs import Job
-from gui.widgets.basic import pick_files, pick_folder
+from gui.widgets.prompts import pick_files, pick_folder
 
 ONLY_MASKS = (".mat", ".seg")
 
@@ -42,9 +40,9 @@ class Masks(QObject):
         if not document.shows_its_image:
             return
         if len(paths) == 1 and paths[0].is_dir():
-            self._change("Matching masks", lambda project: _matched(project, paths[0]))
+            self._change("Matching masks", lambda project: with_matched_masks(project, paths[0]))
         else:
-            document.edit(document.project.with_source(document.index, truth=tuple(paths)))
+            document.edit(document.project.with_image(document.index, truth=tuple(paths)))
         self.chosen.emit()
 
     def teach(self) -> None:
@@ -61,15 +59,3 @@ class Masks(QObject):
                 document.edit(changed)
 
         document.workers.interactive.submit(Job("masks", title, lambda: change(project), done))
-
-
-def _matched(project: Project, folder: Path) -> Project:
-    images = without_masks([source.path for source in project.sources], folder)
-    sources = tuple(
-        replace(source, truth=tuple(find_truth(source.path, folder)))
-        for source in project.sources
-        if source.path in images
-    )
-    if not any(source.truth for source in sources):
-        raise UserError(f"{folder.name}: no mask here is named after an open image.")
-    return project.edited(sources=sources)

@@ -11,7 +11,8 @@ from gui.canvas.canvas import Canvas
 from gui.commands.context import Context
 from gui.plots.plot import Plot
 from gui.state.jobs import Job, JobQueue
-from gui.widgets.basic import button, having, label, last_folder, pick_folder, row
+from gui.widgets.basic import button, having, label, row
+from gui.widgets.prompts import last_folder, pick_folder
 
 
 class WorkDialog(QDialog):

@@ -3,33 +3,28 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QProgressBar, QSplitter, QWidget
 
 from core.images.reading import find_images
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
-from core.pipeline.fitting import freeze
-from core.render.views import UNCLASSIFIED_COLOR, DisplayOptions, false_colors
+from core.pipeline.fitting import fitted_project
+from core.render.views import UNCLASSIFIED_COLOR, DisplayOptions, View, false_colors
 from core.study.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
 from gui.canvas.canvas import Canvas
-from gui.canvas.renderer import Picture
+from gui.canvas.renderer import CanvasContent
 from gui.commands.context import Context
 from gui.dialogs.base import FolderField, WorkDialog
 from gui.state.jobs import Job
-from gui.widgets.basic import ask, button, choice, column, having, holding, label, q_color, row
+from gui.widgets.basic import button, choice, column, having, holding, label, row, swatch
+from gui.widgets.prompts import ask
 from gui.widgets.tables import TextTable, copy_rows
 from gui.widgets.theme import theme
 
 _UNANSWERED, _NONE = "unanswered", "none"
 _VIEWS = {
-    "overlay": "Overlay",
-    "outlines": "Outlines",
-    "segments": "Segments",
-    "original": "Original",
+    view.name: view.title for view in (View.OVERLAY, View.OUTLINES, View.SEGMENTS, View.ORIGINAL)
 }
 
 
@@ -104,7 +99,7 @@ class BatchDialog(WorkDialog):
         for index, measure in enumerate(class_map.measures()[:-1] if class_map else ()):
             assert class_map
             self.background.addItem(
-                _swatch(class_map.colors[index]), f"{measure.name} ({measure.share:.0%})", index
+                swatch(class_map.colors[index]), f"{measure.name} ({measure.share:.0%})", index
             )
         self.background.setCurrentIndex(2 + marked[0] if marked else int(said_none))
         self._sync()
@@ -145,9 +140,8 @@ class BatchDialog(WorkDialog):
         balance = self.balance.isChecked()
 
         def plan() -> tuple[Batch, int]:
-            frozen = freeze(analyze(project, index, result.analysis))
-            frozen.require_reference()
-            batch = Batch(frozen, find_images([folder]), out, exports, balance)
+            fitted = fitted_project(analyze(project, index, result.analysis))
+            batch = Batch(Classifier(fitted, balance), find_images([folder]), out, exports)
             return batch, len(batch.replaced_files())
 
         job = Job("plan", "Preparing the batch", plan, lambda planned: self._run(*planned))
@@ -160,13 +154,13 @@ class BatchDialog(WorkDialog):
         self._batch = batch = replace(batch, overwrite=bool(replaced))
         self.running, self.outcomes = True, []
         outcomes = self.outcomes
-        foreground = [one for one in batch.frozen.classes if not one.background]
+        foreground = [one for one in batch.classifier.classes if not one.background]
         shares = [one.title for one in foreground]
         self.table.set_rows([["Image", *shares, "Unclassified", "Remarks"]])
         tints = [*false_colors(foreground), UNCLASSIFIED_COLOR]
         for index, tint in enumerate(tints, 1):  # The headings are the overlay's legend.
             if heading := self.table.horizontalHeaderItem(index):
-                heading.setIcon(_swatch(tint))
+                heading.setIcon(swatch(tint))
         self.table.resizeColumnsToContents()
         self.table.setColumnWidth(0, 130)
         self.progress.setRange(0, len(batch.images))
@@ -226,7 +220,7 @@ class BatchDialog(WorkDialog):
         batch, outcome, options = (
             self._batch,
             self.outcomes[index],
-            DisplayOptions(self.view.currentData()),
+            DisplayOptions(View[self.view.currentData()]),
         )
         self.caption.setText(
             f"{outcome.name}: {outcome.error or '; '.join(outcome.flags)}".rstrip(": ")
@@ -247,16 +241,10 @@ class BatchDialog(WorkDialog):
     def _change_view(self) -> None:
         if picture := self.canvas.picture:
             self.canvas.show_picture(
-                replace(picture, options=DisplayOptions(self.view.currentData()))
+                replace(picture, options=DisplayOptions(View[self.view.currentData()]))
             )
 
 
-def _swatch(rgb: Any) -> QIcon:
-    swatch = QPixmap(QSize(12, 12))
-    swatch.fill(q_color(rgb))
-    return QIcon(swatch)
-
-
-def _picture(classifier: Classifier, path: Path, options: DisplayOptions) -> Picture:
+def _picture(classifier: Classifier, path: Path, options: DisplayOptions) -> CanvasContent:
     class_map, _ = classifier.classify(classifier.read(path))
-    return Picture.of_class_map(class_map.image, options, class_map)
+    return CanvasContent.of_class_map(class_map.image, options, class_map)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QSettings, QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QWidget
@@ -10,14 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, Q
 from core.base.arrays import Bytes
 from core.base.files import inputs_at, safe_name
 from core.export.exporter import KINDS, Exporter, replaced_files
-from core.export.layers import all_layers
-from core.images.viewport import Viewport, ViewportImage
-from core.render.views import DisplayOptions, compose, layer_palette, palette
+from core.export.previews import export_previews
 from gui.commands.context import Context
 from gui.commands.files import Files
 from gui.dialogs.base import FolderField, WorkDialog
 from gui.state.jobs import Job
-from gui.widgets.basic import ask, button, column, having, label, last_folder, q_icon, row
+from gui.widgets.basic import button, column, having, label, q_icon, row
+from gui.widgets.prompts import ask, last_folder
 
 _PRESELECTED = ["layers", "ora"]
 
@@ -47,7 +45,7 @@ class ExportDialog(WorkDialog):
         self.files.setIconSize(QSize(140, 100))
         self.files.setGridSize(QSize(172, 132))
         self.folder = FolderField("The folder to write into")
-        image = self._document.source.path
+        image = self._document.entry.path
         beside = image.parent if files.is_users(image) else last_folder()
         self.folder.set_path(beside / f"{safe_name(image.stem)}-segments")
         self.folder.changed.connect(self._list_files)
@@ -79,7 +77,7 @@ class ExportDialog(WorkDialog):
         self._exporter, result = None, self._document.current
         if result and result.analysis.class_map:
             self._exporter = exporter = Exporter.of(result.analysis, self.false_colors.isChecked())
-            job = Job("previews", "", lambda: _previews(exporter), self._list_files)
+            job = Job("previews", "", lambda: export_previews(exporter), self._list_files)
             self.submit(self.context.workers.drawing, job)
         self._list_files()
 
@@ -112,10 +110,10 @@ class ExportDialog(WorkDialog):
         if earlier and not ask(self, question, "Replace"):
             return
         QSettings().setValue("exports", kinds)
-        sources, display = self._document.project.sources, self.context.display
+        files, display = self._document.project.files, self.context.display
 
         def write() -> list[Path]:
-            inputs = inputs_at(path for source in sources for path in source.files)
+            inputs = inputs_at(files)
             return exporter.write(folder, kinds, inputs, overwrite=bool(earlier))
 
         def written(paths: list[Path]) -> None:
@@ -125,29 +123,3 @@ class ExportDialog(WorkDialog):
             Job(object(), "Exporting", write, written, writes=True)
         )
         self.accept()
-
-
-def _previews(exporter: Exporter) -> dict[str, Bytes]:
-    """By file name."""
-    class_map = exporter.class_map
-    visible = ViewportImage(class_map.image, Viewport.whole(class_map.image, 200))
-    photo, labels = visible.photo, visible.crop(class_map.labels)
-
-    def seen_as(options: DisplayOptions) -> Bytes:
-        return compose(photo, labels, palette(options, class_map.colors, class_map.classes))
-
-    segments = seen_as(DisplayOptions(false_colors=exporter.false_colors))
-    previews = {
-        **dict.fromkeys(("layers.ora", "layers.tif"), photo),
-        **dict.fromkeys(("segmented.png", "run.gif"), segments),
-        "labels.png": seen_as(DisplayOptions(false_colors=True)),
-        "overlay.png": seen_as(DisplayOptions("outlines")),
-    }
-    squares = (np.indices(labels.shape) // 8).sum(axis=0) % 2
-    checkers = np.array([(255, 255, 255, 255), (226, 228, 232, 255)], np.uint8)[squares]
-    black_and_white = np.array([(0, 0, 0, 255), (255, 255, 255, 255)], np.uint8)
-    for layer in all_layers(class_map):
-        cut = compose(photo, labels, layer_palette([layer.label]))
-        previews[f"layers/{layer.file_name}"] = np.where(cut[..., 3:] > 0, cut, checkers)
-        previews[f"masks/{layer.file_name}"] = black_and_white[(labels == layer.label) * 1]
-    return previews

@@ -64,6 +64,6 @@ class NoiseDialog(WorkDialog):
         self._panel.clear()
         amounts = [amount for amount, _ in self.levels]
         for name, color, symbol in zip(COMPARED_ALGORITHMS, SERIES_COLORS, "ostd", strict=False):
-            agreements = [found[name] for _, found in self.levels]
+            agreements = [by_name[name] for _, by_name in self.levels]
             style = {"pen": line_pen(color), "name": ALGORITHMS[name], **dots(color, 8, symbol)}
             self._panel.plot(amounts, agreements, **style)

@@ -12,14 +12,15 @@ from core.clustering.settings import ALGORITHMS, STARTS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, Trial, stress_test
 from core.render.animation import Animation
 from gui.commands.context import Context
+from gui.commands.playback_actions import playback_actions
 from gui.dialogs.base import WorkDialog
-from gui.panels.transport import Transport, playback_actions
+from gui.panels.run_column import RunColumn
+from gui.panels.transport import Transport
 from gui.plots.plot import SERIES_COLORS, Plot
 from gui.state.jobs import Job
 from gui.state.playback import Playback
 from gui.widgets.basic import column, row
 from gui.widgets.theme import theme
-from gui.workspaces.compare import RunColumn
 
 _EXPLANATION = (
     "Each point is one start: every kind, and 50 random ones. A cross ended with an empty cluster. "

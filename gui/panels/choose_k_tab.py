@@ -8,14 +8,11 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSpinBox, QWidget
 
 from core.base.arrays import Bytes
-from core.base.parallel import progress
 from core.clustering.sampled_image import SampledImage
-from core.clustering.segmentation import segment
 from core.clustering.settings import MAX_K, Settings
-from core.evaluation.experiments import peaks
-from core.evaluation.silhouette import DISTANCES, Silhouette
-from core.images.viewport import Viewport, ViewportImage
-from core.render.views import DisplayOptions, compose, palette
+from core.evaluation.experiments import peaks, sweep_k
+from core.evaluation.silhouette import DISTANCES
+from core.render.visible_labels import segments_thumbnail
 from gui.commands.context import Context
 from gui.plots.plot import SERIES_COLORS, Plot, dots, line_pen
 from gui.state.jobs import Job
@@ -30,25 +27,13 @@ class Candidate:
     thumbnail: Bytes
 
 
-def sweep(
+def _send_candidates(
     sampled: SampledImage, settings: Settings, ks: range, send: Callable[[Candidate], None]
 ) -> None:
-    visible = ViewportImage(sampled.image, Viewport.whole(sampled.image, 128))
-    for done, k in enumerate(ks):
-        progress(done, len(ks))
-        found = segment(sampled, settings.with_k(k))
-        run, silhouette = found.run, Silhouette.of(found)
+    for step in sweep_k(sampled, settings, ks):
+        run, silhouette = step.segmentation.run, step.silhouette
         means = {name: silhouette.values(name).mean for name in DISTANCES} if silhouette else {}
-        labels = visible.labels(sampled.space, run.last.prototypes, run.tie_order)
-        colors = sampled.image.on_screen(found.colors)
-        send(
-            Candidate(
-                k,
-                run.last.error,
-                means,
-                compose(visible.photo, labels, palette(DisplayOptions(), colors)),
-            )
-        )
+        send(Candidate(run.k, run.last.error, means, segments_thumbnail(step.segmentation, 128)))
 
 
 class ChooseKTab(QWidget):
@@ -99,7 +84,9 @@ class ChooseKTab(QWidget):
         for panel in self.plot.panels:
             panel.setXRange(low - 0.3, high + 0.3)
         inputs = sampled, analysis.project.settings, range(low, high + 1)
-        job = Job("sweep", "Sweeping K", lambda send: sweep(*inputs, send), each=self._add)
+        job = Job(
+            "sweep", "Sweeping K", lambda send: _send_candidates(*inputs, send), each=self._add
+        )
         self._context.workers.background.submit(job)
 
     def _inputs(self) -> tuple[object, ...]:
@@ -107,7 +94,9 @@ class ChooseKTab(QWidget):
         assert self._document.result
         analysis = self._document.result.analysis
         settings = analysis.project.settings
-        return analysis.loaded.sampled, settings.with_k(MAX_K - (settings.k == MAX_K)).with_k(MAX_K)
+        return analysis.loaded.sampled.samples, settings.with_k(
+            MAX_K - (settings.k == MAX_K)
+        ).with_k(MAX_K)
 
     def _drop_if_stale(self) -> None:
         if self._swept and self._swept != self._inputs():

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QEvent,
@@ -17,7 +18,9 @@ from PySide6.QtGui import QAction, QPainter, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from core.images.srgb import hex_color
-from core.pipeline.class_map import ClassMap, Measure, class_colors, class_sums
+from core.models.classes import class_means, class_sums
+from core.pipeline.class_map import ClassMap, Measure
+from core.project.scale import LENGTH_UNITS, fitting_unit
 from gui.canvas.markers import draw_marker
 from gui.commands.context import Context
 from gui.widgets.basic import plain_tip
@@ -31,7 +34,7 @@ _COLUMNS = {
     "Pixels": "The number of pixels",
     "Share": "Of all the pixels that are not excluded",
     "Foreground": "The share of the foreground: the pixels that are not excluded or background",
-    "µm²": "The area, in square micrometers",
+    "Area": "The area",
 }
 _NAME, _PIXELS, _SHARE, _FOREGROUND, _AREA = range(5)
 _ICON = 24
@@ -50,6 +53,10 @@ class ClassModel(QAbstractTableModel):
         context.document.resultChanged.connect(self._reload)
         context.playback.moved.connect(self._follow)
 
+    @property
+    def unit(self) -> str:
+        return fitting_unit((self.class_map.scale.pixel_size_um if self.class_map else None) or 1)
+
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.class_map.classes) if self.class_map else 0
 
@@ -60,6 +67,7 @@ class ClassModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         title, tip = list(_COLUMNS.items())[section]
+        title = f"{self.unit}²" if section == _AREA else title
         values = {Role.DisplayRole: title, Role.ToolTipRole: tip}
         return {**values, Role.TextAlignmentRole: _alignment(section)}.get(Role(role))
 
@@ -71,7 +79,7 @@ class ClassModel(QAbstractTableModel):
     def data(self, index: Index, role: int = 0) -> Any:
         row, column = index.row(), index.column()
         if role == Role.DisplayRole:
-            return _cell(self._measures[row], column)
+            return _cell(self._measures[row], column, self.unit)
         if role == Role.TextAlignmentRole:
             return _alignment(column)
         if role == Role.ForegroundRole:
@@ -87,6 +95,8 @@ class ClassModel(QAbstractTableModel):
             return self._badges[row]
         one = self.class_map.classes[row]
         if role == Role.ToolTipRole:
+            if not one.clusters:
+                return plain_tip(f"{one.title} has no cluster at this K. It stays until deleted.")
             numbers = ", ".join(str(cluster + 1) for cluster in one.clusters)
             return plain_tip(f"{one.title} · {hex_color(self._colors[row])} · prototypes {numbers}")
         return one.name if role == Role.EditRole else None
@@ -116,7 +126,9 @@ class ClassModel(QAbstractTableModel):
                 result.animation.run.locked[list(clusters)],
             )
             center = QPointF(_ICON / 2, _ICON / 2)
-            draw_marker(painter, center, clusters[0], self._colors[row], empty, bool(locked.any()))
+            ring = np.array(self.class_map.classes[row].color)
+            number = clusters[0] if clusters else None
+            draw_marker(painter, center, number, self._colors[row], ring, empty, bool(locked.any()))
         return badge
 
     def _reload(self) -> None:
@@ -140,11 +152,11 @@ class ClassModel(QAbstractTableModel):
         if run_state.index != self._frame:
             self._frame, counts = run_state.index, run_state.frame.counts
             # Before the end, frames of several images count the pixels of them all.
-            exact = run_state.index == result.animation.run.iterations or result.analysis.summaries
+            exact = run_state.index == result.animation.run.iterations or result.analysis.image_set
             self._measures = class_map.measures(
                 None if exact else class_sums(class_map.classes, counts)
             )
-            self._colors = class_colors(class_map.classes, run_state.mean_colors, counts)
+            self._colors = class_means(class_map.classes, run_state.mean_colors, counts)
             self._badges.clear()
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, _AREA))
 
@@ -187,15 +199,16 @@ class ClassTable(QTableView):
             return
         has_background, size = (
             any(c.background for c in class_map.classes),
-            class_map.image.pixel_size_um,
+            class_map.scale.pixel_size_um,
         )
+        self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, _AREA, _AREA)
         self.setColumnHidden(_FOREGROUND, not has_background)
         self.setColumnHidden(_AREA, size is None)
         self.setColumnHidden(_PIXELS, has_background and size is not None)
         pixels = class_map.image.width * class_map.image.height
         widest = Measure("", pixels, 1, None, pixels * (size or 0) ** 2)
         for column in range(_PIXELS, len(_COLUMNS)):
-            text = max(_cell(widest, column), list(_COLUMNS)[column], key=len)
+            text = max(_cell(widest, column, self._model.unit), list(_COLUMNS)[column], key=len)
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(text) + 14)
 
     def _selected_rows(self) -> frozenset[int]:
@@ -221,7 +234,7 @@ def _alignment(column: int) -> Qt.AlignmentFlag:
     return side | Qt.AlignmentFlag.AlignVCenter
 
 
-def _cell(measure: Measure, column: int) -> str:
+def _cell(measure: Measure, column: int, unit: str) -> str:
     if column == _PIXELS:
         return f"{measure.pixels:,}"
     if column == _SHARE:
@@ -232,7 +245,8 @@ def _cell(measure: Measure, column: int) -> str:
             if measure.share_of_foreground is None
             else f"{measure.share_of_foreground:.1%}"
         )
-    return area_text(measure.area) if column == _AREA else measure.name
+    area = measure.area and measure.area / LENGTH_UNITS[unit] ** 2
+    return area_text(area) if column == _AREA else measure.name
 
 
 def area_text(area: float | None) -> str:

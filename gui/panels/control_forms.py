@@ -1,11 +1,9 @@
 """The forms of the control dock."""
 
-import math
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QValidator
-from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSlider, QSpinBox
+from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox
 
 from core.clustering.settings import (
     ALGORITHMS,
@@ -19,12 +17,13 @@ from core.clustering.settings import (
 from core.features.color_spaces import SPACES
 from core.features.denoise import FILTERS
 from core.features.noise import Noise
-from core.regions.specks import MAX_SPECK
-from gui.canvas.tools import Tools
+from core.pipeline.editing import with_page
+from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.actions import Actions
 from gui.commands.context import Context
-from gui.panels.form import Form
+from gui.panels.form import Form, canvas_tool_button
 from gui.widgets.basic import action_button, button, choice, having, label, row
+from gui.widgets.numbers import ShortNumberBox
 
 FILTER_TITLES = {name: name.capitalize() for name in FILTERS}
 NOISE_TITLES = {"speckle": "Speckle", "gaussian": "Gaussian", "salt-pepper": "Salt and pepper"}
@@ -34,13 +33,12 @@ _NOISE_STEPS = 100
 
 class MainForm(Form):
     def __init__(self, context: Context, actions: Actions) -> None:
-        super().__init__(document := context.document)
+        super().__init__(context.document)
         self._prototypes = context.prototypes
-        self.plane = choice({}, "The page, frame or channel of this file")
-        self.plane.activated.connect(
-            lambda plane: document.edit(document.project.with_source(document.index, plane=plane))
-        )
-        self.rows.addRow("Plane", self.plane)
+        self.page = choice({}, "The page, frame, slice or time point that is read of every image")
+        self.page.activated.connect(self._set_page)
+        self.page.setPlaceholderText("All, as channels")
+        self.rows.addRow("Page", self.page)
         self.k = having(QSpinBox(), minimum=1, maximum=MAX_K, toolTip="K, the number of clusters")
         self.add_number("Clusters", self.k, "k", self._set_k)
         self.algorithm = self.add_choice(
@@ -62,6 +60,8 @@ class MainForm(Form):
         self.stress = action_button(actions.stress, "Stress test")
         self.rows.addRow(row(self.by_hand, self.far))
         self.rows.addRow(self.run)
+        self.fit_again = action_button(actions.fit_again, "Fit again")
+        self.rows.addRow(self.fit_again)
         self.rows.addRow(row(self.compare, self.stress))
 
     def sync(self) -> None:
@@ -69,14 +69,24 @@ class MainForm(Form):
             self.k.setMinimum(min(self.document.settings.k, 1))
         super().sync()
         result = self.document.result
-        planes = result.analysis.loaded.decoded.planes if result else ()
-        self.rows.setRowVisible(self.plane, bool(planes))
-        if planes != self.plane.property("planes") and self.document.shows_its_image:
-            self.plane.clear()
-            self.plane.addItems(planes)
-            self.plane.setProperty("planes", planes)
-        if planes:
-            self.plane.setCurrentIndex(self.document.source.plane)
+        image = result.analysis.loaded.decoded if result else None
+        pages = image.pages if image else ()
+        self.rows.setRowVisible(self.page, bool(pages))
+        self.rows.setRowVisible(self.space, not (image and image.channels))
+        project = self.document.project
+        is_held = project.model is not None and project.model.learned is None
+        self.rows.setRowVisible(self.fit_again, is_held)
+        if image and pages:
+            if pages != self.page.property("pages"):
+                self.page.clear()
+                self.page.addItems(pages)
+                self.page.setProperty("pages", pages)
+            are_channels = image.channels and image.read_as.page is None
+            self.page.setCurrentIndex(-1 if are_channels else image.page)
+
+    def _set_page(self, page: int) -> None:
+        if self.document.shows_its_image and (result := self.document.result):
+            self.document.edit(with_page(result.analysis, page, self.document.project))
 
     def _set_k(self, k: int) -> None:
         self.document.change(self.document.settings.with_k(k))
@@ -139,26 +149,19 @@ class NoiseForm(Form):
             self.document.change(settings, "noise amount")
 
 
-def _tool_button(tools: Tools, tool: str, text: str, tip: str) -> QPushButton:
-    made = button(text, tip, lambda: tools.choose(tool))
-    made.setCheckable(True)
-    tools.changed.connect(lambda: made.setChecked(tools.tool == tool))
-    return made
-
-
 class ExcludeForm(Form):
-    def __init__(self, context: Context, tools: Tools) -> None:
+    def __init__(self, context: Context, tools: Toolbox) -> None:
         super().__init__(context.document)
         self.side = choice(
             {"inside": "Inside", "outside": "Outside"}, "What a new region leaves out"
         )
-        self.side.currentIndexChanged.connect(
-            lambda index: setattr(tools, "keep_inside", bool(index))
+        self.side.currentIndexChanged.connect(lambda index: tools.set_keep_inside(bool(index)))
+        self.rectangle = canvas_tool_button(tools, tools.rectangle, "Rectangle", "Draw a rectangle")
+        self.polygon = canvas_tool_button(tools, tools.polygon, "Polygon", "Draw a polygon")
+        self.color = canvas_tool_button(
+            tools, tools.color, "Pick color", "Leave out a color everywhere"
         )
-        self.rectangle = _tool_button(tools, "rectangle", "Rectangle", "Draw a rectangle")
-        self.polygon = _tool_button(tools, "polygon", "Polygon", "Draw a polygon")
-        self.color = _tool_button(tools, "color", "Pick color", "Leave out a color everywhere")
-        self.clear = button("Clear", "Bring back all that is left out", tools.clear_exclusions)
+        self.clear = button("Clear", "Bring back all that is left out", self._clear)
         self.rows.addRow("Leave out", self.side)
         self.rows.addRow(row(self.rectangle, self.polygon))
         self.rows.addRow(row(self.color, self.clear))
@@ -167,69 +170,28 @@ class ExcludeForm(Form):
 
         def tolerance() -> float:
             colors = self.document.project.excluded_colors
-            return colors[-1].tolerance if colors else tools.tolerance
+            return colors[-1].tolerance if colors else tools.color.tolerance
 
-        self.add_number("Tolerance", self.tolerance, tolerance, tools.set_tolerance)
+        self.add_number("Tolerance", self.tolerance, tolerance, tools.color.set_tolerance)
 
     def sync(self) -> None:
         super().sync()
         project = self.document.project
-        regions = project.sources and self.document.source.regions
+        regions = project.images and self.document.entry.regions
         self.clear.setEnabled(bool(regions or project.excluded_colors))
 
-
-class _ShortNumberBox(QDoubleSpinBox):
-    def textFromValue(self, value: float) -> str:
-        digits = max(5 - math.floor(math.log10(value)), 1) if value else 1
-        text = (
-            self.locale().toString(value, "f", digits).replace(self.locale().groupSeparator(), "")
+    def _clear(self) -> None:
+        index = self.document.index
+        self.document.change_exclusions(
+            lambda project: project.with_image(index, regions=()).edited(excluded_colors=())
         )
-        return text.rstrip("0").rstrip(self.locale().decimalPoint())
-
-    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
-        """Either decimal mark will do: no one groups the digits of these numbers."""
-        mark = self.locale().decimalPoint()
-        return super().validate(text.replace(",", mark).replace(".", mark), position)
-
-
-class MeasureForm(Form):
-    def __init__(self, context: Context, actions: Actions, tools: Tools) -> None:
-        super().__init__(document := context.document)
-        self.pixel_size = _ShortNumberBox(maximum=1e9, decimals=6, singleStep=0.1, suffix=" µm")
-        self.pixel_size.setSpecialValueText("Unknown")
-        self.pixel_size.setToolTip("The width of a pixel. 0 goes back to the file's own.")
-        self.add_number(
-            "Pixel size",
-            self.pixel_size,
-            self._pixel_size,
-            lambda size: document.edit(document.project.edited(pixel_size_um=size or None)),
-        )
-        self.scale = _tool_button(tools, "scale", "Measure a scale bar", "Draw a line along it")
-        self.rows.addRow(self.scale)
-        self.specks = having(
-            QSpinBox(), maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep"
-        )
-        self.specks.setToolTip("Absorb patches smaller than this into their surroundings")
-        self.add_number(
-            "Specks",
-            self.specks,
-            lambda: document.project.min_speck,
-            lambda size: document.edit(document.project.edited(min_speck=size)),
-        )
-        self.batch = action_button(actions.batch, "Measure a folder…")
-        self.rows.addRow(self.batch)
-
-    def _pixel_size(self) -> float:
-        result = self.document.result
-        own = result.analysis.loaded.decoded.pixel_size_um if result else None
-        return round(self.document.project.pixel_size_um or own or 0.0, 6)
 
 
 class AdvancedForm(Form):
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
-        self.position = _ShortNumberBox(maximum=MAX_POSITION, singleStep=0.1)
-        tol = _ShortNumberBox(maximum=1, decimals=6, singleStep=0.001)
+        self.position = ShortNumberBox(maximum=MAX_POSITION, singleStep=0.1)
+        tol = ShortNumberBox(maximum=1, decimals=6, singleStep=0.001)
         for title, name, box, tip in (
             ("Position", "position", self.position, "The weight of x and y. 0 uses color alone."),
             ("Seed", "seed", QSpinBox(maximum=2**31 - 1), "For random starts, nudges and noise"),

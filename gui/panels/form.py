@@ -10,13 +10,16 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
+    QPushButton,
     QSpinBox,
     QToolButton,
     QWidget,
 )
 
+from gui.canvas.tools.tool import Tool
+from gui.canvas.tools.toolbox import Toolbox
 from gui.state.document import Document
-from gui.widgets.basic import choice, column, having
+from gui.widgets.basic import button, choice, column, having, holding, row
 from gui.widgets.icons import icon
 
 
@@ -56,6 +59,7 @@ class Form(QWidget):
         box: QSpinBox | QDoubleSpinBox,
         read: Callable[[], Any] | str,
         write: Callable[[Any], None] | None = None,
+        unit: QWidget | None = None,
     ) -> None:
         """`read` may be the name of a setting, which then needs no `write`."""
         if isinstance(name := read, str):
@@ -70,7 +74,7 @@ class Form(QWidget):
         box.setCorrectionMode(QAbstractSpinBox.CorrectionMode.CorrectToNearestValue)
         box.setMinimumWidth(60)
         box.valueChanged.connect(write)
-        self._add(title, box, show)
+        self._add(title, box, show, unit)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling the dock must not change whichever setting passes under the cursor."""
@@ -80,8 +84,10 @@ class Form(QWidget):
             return True
         return False
 
-    def _add(self, title: str, widget: QWidget, read: Callable[[], None]) -> None:
-        self.rows.addRow(title, widget)
+    def _add(
+        self, title: str, widget: QWidget, read: Callable[[], None], beside: QWidget | None = None
+    ) -> None:
+        self.rows.addRow(title, holding(row(widget, beside, spacing=2)) if beside else widget)
         widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         widget.installEventFilter(self)
         self._readers.append((widget, read))
@@ -105,3 +111,10 @@ class Section(QWidget):
         )
         self.setLayout(column(self.heading, form, spacing=2))
         form.hide()
+
+
+def canvas_tool_button(tools: Toolbox, tool: Tool, text: str, tip: str) -> QPushButton:
+    made = button(text, tip, lambda: tools.choose(tool))
+    made.setCheckable(True)
+    tools.changed.connect(lambda: made.setChecked(tools.active is tool))
+    return made

@@ -6,13 +6,14 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 
 from core.base.arrays import EXCLUDED, UNCLASSIFIED, Floats
-from core.clustering.settings import BY_HAND, Placement
-from core.features.space import pixel_placement
+from core.clustering.settings import BY_HAND
+from core.features.placement import Placement, pixel_placement
+from core.images.srgb import as_rgb
 from core.models.classes import MappedClass, class_of_cluster
 from core.render.animation import RunState
-from core.render.views import DisplayOptions
+from core.render.views import DisplayOptions, View
 from gui.canvas.markers import Markers
-from gui.canvas.renderer import Picture
+from gui.canvas.renderer import CanvasContent
 from gui.commands.context import Context
 from gui.panels.pane import Pane
 from gui.state.document import Result
@@ -54,25 +55,26 @@ class MainPane(Pane):
             self.animation.sampled.space,
         )
         prototypes[self._held[0]] = space.prototype(self._held[1])
-        colors[self._held[0]] = space.rgb(prototypes[[self._held[0]]])[0]
+        values = space.values(prototypes[[self._held[0]]])
+        colors[self._held[0]] = self.animation.sampled.image.colors_of(values)[0]
         return replace(run_state, index=-1, prototypes=prototypes, own_colors=colors)
 
-    def picture(self, run_state: RunState | None) -> Picture:
+    def picture(self, run_state: RunState | None) -> CanvasContent:
         assert self.image
         result, options, evaluator = self._result, self.display.options, self._context.evaluator
         values = evaluator.map_of(result)
         class_map = result.analysis.class_map if result else None
         at_end = run_state is None or run_state.index == self.playback.length
-        if result and options.view == "truth" and values is not None:
+        if result and options.view is View.TRUTH and values is not None:
             truth = result.truths[evaluator.truth_index]
-            picture = Picture.of_map(self.image, DisplayOptions(), values)
+            picture = CanvasContent.of_map(self.image, DisplayOptions(), values)
             names = enumerate(truth.names[:UNCLASSIFIED])
-            classes = tuple(MappedClass((index,), name) for index, name in names)
+            classes = tuple(MappedClass((i,), as_rgb(truth.colors[i]), name) for i, name in names)
             return replace(picture, colors=truth.colors[:UNCLASSIFIED], classes=classes)
         if at_end and values is not None:
-            return Picture.of_map(self.image, options, values)
+            return CanvasContent.of_map(self.image, options, values)
         if at_end and class_map:
-            return Picture.of_class_map(self.image, self.class_options(), class_map)
+            return CanvasContent.of_class_map(self.image, self.class_options(), class_map)
         return super().picture(run_state)
 
     def canvas_markers(self, markers: Markers) -> Markers | None:
@@ -95,7 +97,10 @@ class MainPane(Pane):
         self._held, self._result = None, self._document.result
         if not (result := self._result):
             return
-        analysis, is_new = result.analysis, result.animation is not self.animation
+        analysis = result.analysis
+        is_new = not (
+            result.animation and self.animation and result.animation.run is self.animation.run
+        )
         classes = analysis.class_map.classes if analysis.class_map else ()
         self.load(analysis.loaded.prepared.noisy, result.cloud, result.animation, classes)
         if analysis.project.paused:
@@ -125,8 +130,8 @@ class MainPane(Pane):
 
     def _click_plot(self, point: QPointF) -> None:
         if self.cloud and self._context.prototypes.placing:
-            color = self._plot_color(self.cloud.sampled.samples.mean, point, point)
-            self._context.prototypes.add(Placement(self.cloud.sampled.space.space, color))
+            values = self._plot_values(self.cloud.sampled.samples.mean, point, point)
+            self._context.prototypes.add(self.cloud.sampled.space.value_feature.placement(values))
 
     def _select_cluster(self, index: int) -> None:
         if index < len(table := class_of_cluster(self.classes)):
@@ -144,15 +149,13 @@ class MainPane(Pane):
             self.animation.at(self.playback.time).prototypes[index],
             self.animation.sampled.space,
         )
-        color = self._plot_color(prototype, self.plot.grip.pressed_at, point)
-        return replace(space.placement(prototype), color=color)
+        values = self._plot_values(prototype, self.plot.grip.pressed_at, point)
+        return replace(space.placement(prototype), color=tuple(values.tolist()))
 
-    def _plot_color(self, hidden: Floats, pressed: QPointF, point: QPointF) -> tuple[float, ...]:
+    def _plot_values(self, start: Floats, pressed: QPointF, point: QPointF) -> Floats:
+        """Along the axes that are not shown, it stays at `start`."""
         assert self.cloud
-        color = hidden[: self.cloud.sampled.space.color_axes].tolist()
-        for axis, value in self.plot.coordinates(pressed, point).items():
-            color[axis] = value
-        return tuple(color)
+        return self.cloud.axes.moved(start, self.plot.coordinates(pressed, point))
 
     def _hold(self, index: int, placement: Placement | None) -> None:
         if placement:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QToolButton
 
 from core.clustering.run import Run
 from gui.commands.context import Context
+from gui.panels.axes_choice import AxesChoice
 from gui.panels.choose_k_tab import ChooseKTab
 from gui.panels.class_table import ClassTable
 from gui.panels.silhouette_tab import SilhouetteTab
@@ -34,7 +35,8 @@ class MetricsPanel(QSplitter):
         self._context, self._open_masks = context, open_masks
         self.tabs = QTabWidget()
         self.tabs.addTab(self.convergence, "Convergence")
-        self.addWidget(color_plot)
+        self.axes = AxesChoice(context)
+        self.addWidget(holding(column(self.axes, color_plot, spacing=2, grow=color_plot)))
         self.addWidget(
             holding(column(self.table, row(*self.class_buttons, None, spacing=0), spacing=2))
         )

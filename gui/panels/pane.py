@@ -7,15 +7,16 @@ from PySide6.QtCore import QObject, Signal
 
 from core.base.arrays import Floats
 from core.images.image import Image
-from core.models.classes import MappedClass, one_each
-from core.render.animation import Animation, PointCloud, RunState
-from core.render.views import DisplayOptions
+from core.models.classes import MappedClass, class_of_cluster, one_each
+from core.render.animation import Animation, RunState
+from core.render.point_cloud import PointCloud
+from core.render.views import DisplayOptions, false_colors
 from gui.canvas.camera import Camera
 from gui.canvas.canvas import Canvas
 from gui.canvas.markers import Markers
-from gui.canvas.renderer import Picture
+from gui.canvas.renderer import CanvasContent
 from gui.plots.color_plot import ColorPlot
-from gui.state.display import CLASS_VIEWS, Display
+from gui.state.display import Display
 from gui.state.jobs import Workers
 from gui.state.playback import Playback
 
@@ -40,7 +41,9 @@ class Pane(QObject):
         self.cloud: PointCloud | None = None
         self.animation: Animation | None = None
         self.classes: tuple[MappedClass, ...] = ()
+        self._plot_axes = display.options.plot_axes
         playback.moved.connect(self.refresh)
+        display.optionsChanged.connect(self._follow_axes)
         display.optionsChanged.connect(self.refresh)
 
     def load(
@@ -54,7 +57,8 @@ class Pane(QObject):
         """Takes effect at the next `refresh`."""
         self.image, self.cloud, self.animation = image, cloud, animation
         self.classes = classes or one_each(animation.run.k if animation else 0)
-        self.plot.load(cloud, (animation or cloud).extent() if extent is None else extent)
+        extent = (animation or cloud).extent() if extent is None else extent
+        self.plot.load(cloud, extent, self.display.options.plot_axes)
 
     def clear(self) -> None:
         self.image = self.cloud = self.animation = None
@@ -73,13 +77,19 @@ class Pane(QObject):
                 one for i, one in enumerate(self.classes) if i in self.class_options().selected
             )
             selected = frozenset(cluster for one in chosen for cluster in one.clusters)
+            rings = false_colors(self.classes)[class_of_cluster(self.classes)]
             empty = run_state.frame.counts == 0
             markers = Markers(
-                trails, run_state.own_colors, empty, self.animation.run.locked, selected
+                trails, run_state.own_colors, rings, empty, self.animation.run.locked, selected
             )
         self.plot.show_markers(markers)
         self.canvas.show_picture(self.picture(run_state), markers and self.canvas_markers(markers))
         self.refreshed.emit()
+
+    def _follow_axes(self) -> None:
+        if self._plot_axes != self.display.options.plot_axes:
+            self._plot_axes = self.display.options.plot_axes
+            self.plot.show_axes(self._plot_axes)
 
     def run_state(self) -> RunState | None:
         return self.animation.at(self.playback.time) if self.animation else None
@@ -87,22 +97,21 @@ class Pane(QObject):
     def class_options(self) -> DisplayOptions:
         """The display's, with a view that any moment of any run has."""
         options = self.display.options
-        return (
-            options if options.view in CLASS_VIEWS else replace(options, view=DisplayOptions.view)
-        )
+        return options if options.view.shows_classes else replace(options, view=DisplayOptions.view)
 
-    def picture(self, run_state: RunState | None) -> Picture:
+    def picture(self, run_state: RunState | None) -> CanvasContent:
         assert self.image
         if not (run_state and self.animation):
-            return Picture(self.image)
-        return Picture.of_run_state(
+            return CanvasContent(self.image)
+        return CanvasContent.of_run_state(
             self.image, self.class_options(), self.animation, run_state, self.classes
         )
 
     def canvas_markers(self, markers: Markers) -> Markers | None:
-        if not (self.animation and (space := self.animation.sampled.space).position):
-            return None
-        return replace(markers, trails=markers.trails[..., -2:] / space.units_per_pixel)
+        on_image = (
+            self.animation.sampled.space.pixel_positions(markers.trails) if self.animation else None
+        )
+        return None if on_image is None else replace(markers, trails=on_image)
 
 
 class SidePane(Pane):

@@ -1,11 +1,13 @@
 """The silhouette plot, and its mean."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from core.evaluation.silhouette import BIN_VALUES, DISTANCES, Silhouette, band
-from core.render.views import FALSE_COLORS
+from core.models.classes import MappedClass
 from gui.commands.context import Context
 from gui.plots.plot import Plot, dashed_pen
 from gui.widgets.basic import choice, column, label, q_color, row
@@ -46,31 +48,31 @@ class SilhouetteTab(QWidget):
             margin = "" if values.margin is None else f" ± {values.margin:.3f}"
             self.mean.setText(f"{values.mean:.3f}{margin}, {band(values.mean)}")
             self.mean.setToolTip("The mean, with its 95% interval" if margin else "The exact mean")
-        if self.isVisible() and self._drawn != (silhouette, distance):
-            self._drawn = silhouette, distance
+        classes = result.analysis.class_map.classes if result and result.analysis.class_map else ()
+        if self.isVisible() and self._drawn != (silhouette, distance, classes):
+            self._drawn = silhouette, distance, classes
             self._panel.clear()
             self._panel.getAxis("left").setTicks([[]])
-            if silhouette and result and result.analysis.class_map:
-                numbers = [one.clusters[0] for one in result.analysis.class_map.classes]
-                self._draw(silhouette, distance, numbers)
+            if silhouette and len(classes) >= len(silhouette.sizes):
+                self._draw(silhouette, distance, classes)
 
-    def _draw(self, silhouette: Silhouette, distance: str, numbers: list[int]) -> None:
+    def _draw(self, silhouette: Silhouette, distance: str, classes: Sequence[MappedClass]) -> None:
         """A blade per cluster, from its best pixels down. Even a tiny cluster gets some room."""
         values, used = silhouette.values(distance), np.flatnonzero(silhouette.sizes)
         heights = np.maximum(silhouette.sizes / silhouette.sizes.sum(), 0.4 / len(used))
         top, ticks, lowest = 0.0, [], 0.0
-        for index in used:
+        for index in used.tolist():
             pixels = values.histogram[index, ::-1]
             x = BIN_VALUES[::-1][pixels > 0]
             y = top - np.r_[0, np.cumsum(pixels[pixels > 0])] / pixels.sum() * heights[index]
             outline = pg.arrayToQPath(np.r_[0, x.repeat(2), 0], y.repeat(2))
             blade = pg.QtWidgets.QGraphicsPathItem(outline)
-            blade.setBrush(q_color(FALSE_COLORS[numbers[index]]))
+            blade.setBrush(q_color(classes[index].color))
             blade.setPen(pg.mkPen(None))
             self._panel.addItem(blade)
             middle = top - heights[index] / 2
             if len(used) <= _MOST_LABELS:
-                ticks.append((middle, str(numbers[index] + 1)))
+                ticks.append((middle, str(classes[index].clusters[0] + 1)))
                 self.plot.write(self._panel, f"{values.cluster_means[index]:.2f}", 1.07, middle)
             top, lowest = y[-1] - 0.08 / len(used), min(lowest, x[-1])
         self._panel.addItem(pg.InfiniteLine(values.mean, pen=dashed_pen()))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from core.base.arrays import EXCLUDED
 from core.evaluation.silhouette import BIN_VALUES
 from core.images.srgb import hex_color
+from core.render.views import View
 from gui.canvas.canvas import Canvas
 from gui.commands.context import Context
 from gui.widgets.basic import action_button, having, holding, label, row, set_role
@@ -19,6 +20,7 @@ class StatusLine(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._context = context
         self.preparing = False
+        self._hovered: tuple[Canvas, QPoint] | None = None
         self.outcome = label(shrinks=True)
         self.outcome.setIndent(6)
         self.readout = label(role="faint")
@@ -40,7 +42,16 @@ class StatusLine(QStatusBar):
         context.document.resultChanged.connect(self.show_outcome)
 
     def follow(self, canvas: Canvas) -> None:
-        canvas.hovered.connect(lambda pixel: self.readout.setText(_readout(canvas, pixel)))
+        def show(pixel: QPoint | None) -> None:
+            self._hovered = None if pixel is None else (canvas, pixel)
+            self.readout.setText(_readout(canvas, pixel))
+
+        def refresh() -> None:
+            if self._hovered and self._hovered[0] is canvas:
+                show(self._hovered[1])
+
+        canvas.hovered.connect(show)
+        canvas.rendered.connect(refresh)
 
     def tell(self, sentence: str) -> None:
         self.outcome.setText(sentence)
@@ -58,7 +69,7 @@ class StatusLine(QStatusBar):
             text = (
                 f"{run.outcome()} · error {run.last.error:,.1f} · {analysis.seconds * 1e3:,.0f} ms"
             )
-        images = len(analysis.project.sources)
+        images = len(analysis.project.images)
         self.outcome.setText(text + f" · fitted to {images} images" * (images > 1))
         set_role(self.outcome, "alarm" if run and run.last.empty else "")
 
@@ -88,13 +99,21 @@ def _readout(canvas: Canvas, pixel: QPoint | None) -> str:
         canvas.rendering.picture,
         canvas.label_at(pixel) or 0,
     )
-    rgb = image.pixels[pixel.y(), pixel.x()]
-    color = hex_color(rgb) if image.white == 255 else ", ".join(map(str, rgb))
+    if not (pixel.x() < image.width and pixel.y() < image.height):
+        return ""
+    values = image.values[pixel.y(), pixel.x()]
+    if image.channels:
+        named = [
+            f"{name[:16]} {v:.5g}" for name, v in zip(image.used_channels, values, strict=True)
+        ]
+        color = ", ".join(named[:5]) + ", …" * (len(named) > 5)
+    else:
+        color = hex_color(image.on_common_scale(values))
     if value == EXCLUDED:
         meaning = "excluded"
-    elif shown.options.view == "silhouette":
+    elif shown.options.view is View.SILHOUETTE:
         meaning = f"silhouette {BIN_VALUES[value]:.2f}"
-    elif shown.options.view == "wrong":
+    elif shown.options.view is View.WRONG:
         meaning = "wrong" if value else "right"
     else:
         meaning = shown.classes[value].title[:40] if value < len(shown.classes) else ""

@@ -1,27 +1,14 @@
 """The playback controls."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from gui.state.playback import SPEEDS, Playback
-from gui.widgets.basic import action, having, label, row, tool_button
+from gui.widgets.basic import having, label, row, tool_button
 from gui.widgets.icons import icon
 
 _FINE = 20  # Slider steps per iteration, so that scrubbing glides too.
-
-
-def playback_actions(parent: QWidget, playback: Callable[[], Playback]) -> dict[str, QAction]:
-    """By icon. They drive whichever playback is in front."""
-    return {
-        "first": action(parent, "Go to the &Start", lambda: playback().seek(0), "Home"),
-        "back": action(parent, "Step &Back", lambda: playback().step(-1), ","),
-        "play": action(parent, "&Play or Pause", lambda: playback().toggle(), "Space"),
-        "forward": action(parent, "Step &Forward", lambda: playback().step(1), "."),
-        "last": action(parent, "Go to the &End", lambda: playback().seek(playback().length), "End"),
-    }
 
 
 class Transport(QWidget):

@@ -7,12 +7,12 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QLabel, QStackedLayout, QStackedWidget, QWidget
 
 from core.base.arrays import UNCLASSIFIED
-from core.clustering.settings import ALGORITHMS, Settings
+from core.clustering.settings import ALGORITHMS
 from core.evaluation.scores import CLASS_SCORES, Scores, mean_and_range
 from core.export.tables import Row
-from core.features.color_spaces import SPACES
 from core.images.srgb import hex_color
 from core.images.truth import Truth
+from core.pipeline.analysis import Analysis
 from gui.commands.context import Context
 from gui.plots.truth_plots import ConfusionPlot, PrecisionRecallPlot
 from gui.widgets.basic import action_button, button, choice, column, having, holding, label, row
@@ -104,7 +104,7 @@ class TruthTab(QWidget):
         self.accuracy.setText(f"Accuracy {accuracy[0]:.3f}" if accuracy else "Nothing to score")
         shown = scores[index]
         if page == "confusion":
-            names = [one.name or str(one.clusters[0] + 1) for one in class_map.classes]
+            names = [one.title.removeprefix("Cluster ") for one in class_map.classes]
             rows = ["none" if group == UNCLASSIFIED else names[group] for group in shown.rows]
             self.confusion.show_matrix(
                 shown.confusion, rows, truths[index].names, self.percent.isChecked()
@@ -129,7 +129,7 @@ class TruthTab(QWidget):
         recall, precision = spread.get("sensitivity"), spread.get("precision")
         if not (result and recall and precision):
             return {}
-        text, point = _run_title(result.analysis.project.settings), (recall[0], precision[0])
+        text, point = _run_title(result.analysis), (recall[0], precision[0])
         while self.kept.get(text, point) != point:
             text += "′"
         return {text: point}
@@ -143,10 +143,11 @@ def _title(score: str) -> str:
     return _SCORE_TITLES.get(score, score.capitalize())
 
 
-def _run_title(settings: Settings) -> str:
+def _run_title(analysis: Analysis) -> str:
+    settings, space = analysis.project.settings, analysis.sampled.space.value_feature
     position = f" with position {settings.position:g}" if settings.position else ""
     algorithm = "" if settings.algorithm == "robust" else f", {ALGORITHMS[settings.algorithm]}"
-    return f"{SPACES[settings.space].title}{position}, K = {settings.k}{algorithm}"
+    return f"{space.title}{position}, K = {settings.k}{algorithm}"
 
 
 def _class_rows(truth: Truth, scores: Scores) -> list[Row]:

@@ -1,5 +1,6 @@
 """The prototypes, with their trails, over the cloud of the image's own colors."""
 
+import html
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,7 @@ from PySide6.QtGui import QContextMenuEvent, QImage, QMouseEvent, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 from core.base.arrays import Floats
-from core.features.color_spaces import SPACES
-from core.render.animation import PointCloud
+from core.render.point_cloud import PointCloud
 from gui.canvas.markers import MarkerGrip, Markers, draw_markers
 from gui.plots.plot import Plot
 from gui.widgets.basic import q_image
@@ -39,18 +39,24 @@ class ColorPlot(Plot):
             self.ci.layout.setColumnStretchFactor(0, 2)
             self.ci.layout.setColumnStretchFactor(1, 1)
 
-    def load(self, cloud: PointCloud, extent: Floats) -> None:
-        space = SPACES[cloud.sampled.space.space]
-        across, up, *third = space.plotted
-        self._cloud = cloud
+    def load(self, cloud: PointCloud, extent: Floats, chosen: tuple[int, int] | None) -> None:
+        self._cloud, self._extent = cloud, extent
+        self.show_axes(chosen)
+
+    def show_axes(self, chosen: tuple[int, int] | None) -> None:
+        """Across and up, or None for the usual ones."""
+        if not self._cloud:
+            return
+        names, default = self._cloud.axes.names, self._cloud.axes.default
+        across, up, *third = chosen if chosen and max(chosen) < len(names) else default
         self._axes = [(across, up), *((axis, up) for axis in third)][: len(self.panels)]
         for index, panel in enumerate(self.panels):
             panel.setVisible(index < len(self._axes))
             self.ci.layout.setColumnMaximumWidth(index, 1e5 if index < len(self._axes) else 0)
         for panel, (x, _) in zip(self.panels, self._axes, strict=False):
-            panel.setLabel("bottom", space.axes[x])
-        self.panels[0].setLabel("left", space.axes[up])
-        self._show_range(extent)
+            panel.setLabel("bottom", html.escape(names[x]))
+        self.panels[0].setLabel("left", html.escape(names[up]))
+        self._show_range(self._extent)
 
     def unload(self) -> None:
         self._cloud, self._markers, self._axes, self._pictures = None, None, [], {}
@@ -58,9 +64,7 @@ class ColorPlot(Plot):
     def show_gamut(self) -> None:
         """Leave room to put a prototype on any color."""
         if self._cloud:
-            low, high = self._cloud.gamut
-            room = 0.07 * (high - low)
-            corners = np.vstack([low - room, high + room, self._extent])
+            corners = np.vstack([self._cloud.possible_extent(), self._extent])
             self._show_range(np.stack([corners.min(axis=0), corners.max(axis=0)]))
 
     def show_markers(self, markers: Markers | None) -> None:
@@ -95,9 +99,9 @@ class ColorPlot(Plot):
             painter.fillRect(box.adjusted(1, 0, 0, -1), theme().window)
             painter.drawImage(box, self._picture(index, box, axes, ratio))
         for box, axes in boxes if self._markers else ():
-            assert self._markers
+            assert self._markers and self._cloud
             low, high = self._extent[:, axes]
-            unit = (self._markers.trails[..., axes] - low) / (high - low)
+            unit = (self._cloud.axes.project(self._markers.trails)[..., axes] - low) / (high - low)
             trails = unit * (box.width(), -box.height()) + (box.left(), box.bottom())
             self.grip.centers.append(draw_markers(painter, self._markers, trails))
 

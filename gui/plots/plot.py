@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from core.errors import UserError
 from gui.plots.saving import save_view
-from gui.widgets.basic import message_box, pick_new_file
+from gui.widgets.prompts import message_box, pick_new_file
 from gui.widgets.theme import theme
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major", exitCleanup=False)

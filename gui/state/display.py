@@ -5,21 +5,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from core.features.kinds import ValueFeature
 from core.render.views import DisplayOptions
 from gui.state.document import Document
-
-VIEWS = {
-    "original": ("Original", "The image as it is clustered, with any added noise"),
-    "segments": ("Segments", "Each pixel in its cluster's color"),
-    "overlay": ("Overlay", "False colors over the image"),
-    "outlines": ("Outlines", "The borders between clusters"),
-    "layers": ("Layers", "One layer per cluster"),
-    "silhouette": ("Silhouette", "How firmly each pixel belongs to its cluster"),
-    "truth": ("Truth", "The classes that were read from the mask"),
-    "wrong": ("Wrong", "The pixels that disagree with the truth"),
-}
-CLASS_VIEWS = ("original", "segments", "overlay", "outlines", "layers")
-TRUTH_VIEWS = ("truth", "wrong")
 
 
 class Display(QObject):
@@ -32,6 +20,7 @@ class Display(QObject):
         self.options = DisplayOptions()
         self._document = document
         self._classes: list[tuple[int, ...]] = []
+        self._feature: ValueFeature | None = None
         document.opened.connect(self._forget_classes)
         document.resultChanged.connect(self._follow_result)
 
@@ -53,5 +42,9 @@ class Display(QObject):
         if classes != self._classes:
             self._classes = classes
             self._forget_classes()
-        if self.options.view in TRUTH_VIEWS and not (result and result.truths):
+        feature = result.cloud.sampled.space.value_feature if result else None
+        if feature != self._feature:
+            self._feature = feature
+            self.set(plot_axes=None)
+        if self.options.view.needs_truth and not (result and result.truths):
             self.set(view=DisplayOptions.view)

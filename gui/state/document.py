@@ -8,9 +8,12 @@ from PySide6.QtCore import QObject, Signal
 
 from core.clustering.settings import Settings
 from core.images.truth import Truth, read_truths
-from core.pipeline.analysis import Analysis, Summaries, analyze
+from core.pipeline.analysis import Analysis, analyze
+from core.pipeline.editing import settled
+from core.pipeline.summary import ImageSet
 from core.project.project import Project, ProjectImage
-from core.render.animation import Animation, PointCloud
+from core.render.animation import Animation
+from core.render.point_cloud import PointCloud
 from gui.state.jobs import Job, Workers
 
 _UNDO_STEPS = 500
@@ -27,28 +30,29 @@ class Result:
 
     @classmethod
     def of(
-        cls, project: Project, index: int, earlier: "Result | None", known: Summaries
+        cls, project: Project, index: int, earlier: "Result | None", image_set: ImageSet | None
     ) -> "Result":
-        analysis = analyze(project, index, earlier.analysis if earlier else None, known)
-        found, image = analysis.segmentation, analysis.loaded.decoded
-        if earlier and earlier.analysis.loaded.sampled is analysis.loaded.sampled:
-            cloud = earlier.cloud
-        else:
-            cloud = PointCloud.of(analysis.loaded.sampled)
-        if earlier and found and earlier.analysis.segmentation is found:
+        before = earlier.analysis if earlier else None
+        analysis = analyze(project, index, before, image_set)
+        segmentation, sampled = analysis.segmentation, analysis.loaded.sampled
+        cloud = (
+            earlier.cloud
+            if earlier and earlier.cloud.sampled is sampled
+            else PointCloud.of(sampled)
+        )
+        if earlier and earlier.analysis.segmentation is segmentation:
             animation = earlier.animation
         else:
-            animation = Animation.of(cloud, found.run, found.colors) if found else None
-        masks = project.sources[index].truth
-        if earlier and earlier.analysis.loaded.decoded is image and earlier.source.truth == masks:
+            animation = Animation.of_segmentation(segmentation, cloud) if segmentation else None
+        if earlier and _truth_inputs(earlier.analysis) == _truth_inputs(analysis):
             truths = earlier.truths
         else:
-            truths = tuple(read_truths(masks, image.height, image.width))
+            truths = tuple(read_truths(*_truth_inputs(analysis)))
         return cls(analysis, cloud, animation, truths)
 
-    @property
-    def source(self) -> ProjectImage:
-        return self.analysis.project.sources[self.analysis.index]
+
+def _truth_inputs(analysis: Analysis) -> tuple[tuple[Path, ...], int, int]:
+    return analysis.entry.truth, analysis.loaded.decoded.height, analysis.loaded.decoded.width
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,7 @@ class _Opening:
 
     path: Path | None = None
     saved: Project = field(default_factory=Project)
-    summaries: Summaries = field(default_factory=dict)
+    image_set: ImageSet | None = None
     then: Callable[[], object] | None = None
 
 
@@ -105,8 +109,8 @@ class Document(QObject):
         return self._wanted.index
 
     @property
-    def source(self) -> ProjectImage:
-        return self.project.sources[self.index]
+    def entry(self) -> ProjectImage:
+        return self.project.images[self.index]
 
     @property
     def current(self) -> Result | None:
@@ -129,22 +133,39 @@ class Document(QObject):
 
     @property
     def has_unsaved_work(self) -> bool:
-        work = _handiwork(self._shown.project if not self.shows_its_image else self.project)
+        """In a saved project, any change. Otherwise, whatever would take effort to make again."""
+        if self.path:
+            return self.open_project != self._saved
+        work = _handiwork(self.open_project)
         return any(work) and work != _handiwork(self._saved)
+
+    @property
+    def open_project(self) -> Project:
+        """`project`, except while another is still opening."""
+        is_opening = self._wanted.opening is not self._shown.opening
+        return self._shown.project if is_opening else self.project
 
     def open(
         self,
         project: Project,
         path: Path | None = None,
         then: Callable[[], object] | None = None,
-        summaries: Summaries | None = None,
+        image_set: ImageSet | None = None,
+        saved: Project | None = None,
     ) -> None:
-        opening = _Opening(path, project if path else Project(), summaries or {}, then)
-        self._want(_State(project, opening=opening))
+        """`saved` is what the file holds, if that is not `project`."""
+        self._want(_State(project, opening=_Opening(path, saved or project, image_set, then)))
 
-    def mark_saved(self, path: Path, project: Project) -> None:
-        self.path, self._saved = path, project
-        self.projectChanged.emit()
+    def saving(self, path: Path) -> Callable[[], None]:
+        """What to call once the project, as it is now, has been written."""
+        state = self._wanted
+
+        def mark_saved() -> None:
+            if self._shown.opening is state.opening:
+                self.path, self._saved = path, state.project
+                self.projectChanged.emit()
+
+        return mark_saved
 
     def edit(self, project: Project, gesture: Hashable = None, play: bool = False) -> None:
         state = self._wanted
@@ -159,6 +180,13 @@ class Document(QObject):
         """A start by hand goes on waiting for Run; any other runs at once."""
         paused = self.project.paused and settings.start == self.settings.start
         self.edit(self.project.edited(settings=settings, paused=paused), gesture)
+
+    def change_exclusions(
+        self, edit: Callable[[Project], Project], gesture: Hashable = None
+    ) -> None:
+        """Classes that the user has made stay as they are."""
+        if self.result and edit(self.project) != self.project:
+            self.edit(edit(settled(self.result.analysis, self.project)), gesture)
 
     def show_image(self, index: int) -> None:
         if index != self.index:
@@ -176,14 +204,14 @@ class Document(QObject):
         self._want(replace(self._wanted, project=to, past=past, future=future, gesture=None))
 
     def _want(self, state: _State, play: bool = False) -> None:
-        sources = state.project.sources
-        self._wanted = state = replace(state, index=min(state.index, max(len(sources) - 1, 0)))
-        if sources:
+        images = state.project.images
+        self._wanted = state = replace(state, index=min(state.index, max(len(images) - 1, 0)))
+        if images:
             earlier = self.result if state.opening is self._shown.opening else None
             job = Job(
                 "analysis",
-                "Segmenting" if earlier else f"Opening {sources[0].path.name}",
-                lambda: Result.of(state.project, state.index, earlier, state.opening.summaries),
+                "Segmenting" if earlier else f"Opening {images[0].path.name}",
+                lambda: Result.of(state.project, state.index, earlier, state.opening.image_set),
                 lambda result: self._arrive(state, result, play),
                 abandoned=self._go_back,
             )
@@ -216,7 +244,6 @@ class Document(QObject):
 
 
 def _handiwork(project: Project) -> tuple[object, ...]:
-    """What would take effort to make again."""
-    classes = [(one.name, one.clusters, one.background) for one in project.grouping.classes]
-    regions = [region for source in project.sources for region in source.regions]
-    return classes, regions, project.excluded_colors, project.pixel_size_um
+    drawn = [part for one in project.images for part in (one.regions, one.truth, one.scale) if part]
+    chosen = project.excluded_colors, project.settings.placed, project.channel_display
+    return project.grouping.classes, drawn, *chosen

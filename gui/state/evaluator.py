@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from core.base.arrays import EXCLUDED, UNCLASSIFIED, Bytes
-from core.clustering.segmentation import segment_image
-from core.evaluation.experiments import agreement
+from core.base.arrays import Bytes
+from core.evaluation.experiments import noise_agreement
 from core.evaluation.scores import Scores, score, wrong_pixels
 from core.evaluation.silhouette import Silhouette
+from core.render.views import View, truth_labels
 from gui.state.display import Display
 from gui.state.document import Document, Result
 from gui.state.jobs import Job
@@ -57,12 +56,12 @@ class Evaluator(QObject):
     def choose(self, distance: str | None = None, truth_index: int | None = None) -> None:
         self.distance = distance or self.distance
         self.truth_index = self.truth_index if truth_index is None else truth_index
-        self._learn()
+        self._update()
 
     @property
     def _map_key(self) -> tuple[object, ...]:
         view = self._display.options.view
-        return view, self.distance if view == "silhouette" else self.truth_index
+        return view, self.distance if view is View.SILHOUETTE else self.truth_index
 
     def _evaluate(self) -> None:
         result, before = self._document.result, self._evaluated
@@ -74,27 +73,27 @@ class Evaluator(QObject):
         for key in _JOBS:
             self._document.workers.background.drop(key)
         if result.animation:
-            found, class_map = result.analysis.result()
+            segmentation, class_map = result.analysis.result()
             k = len(class_map.classes)
             if result.truths:
                 self._ask(
                     "scores", lambda: tuple(score(class_map.labels, k, t) for t in result.truths)
                 )
-            if found.settings.noise:
-                self._ask("agreement", lambda: _agreement(result))
+            if segmentation.settings.noise:
+                self._ask("agreement", lambda: noise_agreement(result.analysis))
             if before and old.silhouette_known and _same_partition(before, result):
                 self.evaluation = Evaluation(silhouette=old.silhouette, silhouette_known=True)
             else:
                 self._ask("silhouette", lambda: _silhouette(result), silhouette_known=True)
-        self._learn()
+        self._update()
 
     def _ask(self, key: str, work: Callable[[], Any], **also: Any) -> None:
-        job = Job(key, "", work, lambda value: self._learn(**{key: value}, **also))
+        job = Job(key, "", work, lambda value: self._update(**{key: value}, **also))
         # The first waits until the result is on screen, since it would take every core.
         job.delay, self._delay = self._delay, 0.0
         self._document.workers.background.submit(job)
 
-    def _learn(self, **facts: Any) -> None:
+    def _update(self, **facts: Any) -> None:
         self.evaluation = replace(self.evaluation, **facts)
         self._make_map()
         self.changed.emit()
@@ -104,12 +103,12 @@ class Evaluator(QObject):
         if result is None or key == self._asked:
             return
         view, index, distance = key[0], self.truth_index, self.distance
-        if view == "silhouette" and (silhouette := evaluation.silhouette):
-            colors = result.analysis.loaded.sampled.colors
-            self._ask("map", lambda: colors.paint(silhouette.sample_bins(distance)), map_key=key)
-        elif view == "truth" and result.truths:
-            self._ask("map", lambda: _truth_map(result, index), map_key=key)
-        elif view == "wrong" and evaluation.scores:
+        if view is View.SILHOUETTE and (silhouette := evaluation.silhouette):
+            entries = result.analysis.loaded.sampled.pixel_values
+            self._ask("map", lambda: entries.paint(silhouette.sample_bins(distance)), map_key=key)
+        elif view is View.TRUTH and result.truths:
+            self._ask("map", lambda: truth_labels(result.truths[index]), map_key=key)
+        elif view is View.WRONG and evaluation.scores:
             inputs = (
                 result.analysis.result()[1].labels,
                 result.truths[index],
@@ -122,7 +121,8 @@ class Evaluator(QObject):
 
 
 def _same_partition(before: Result, after: Result) -> bool:
-    if before.animation is not after.animation:
+    first, second = (one.analysis.segmentation for one in (before, after))
+    if not (first and second and first.sample_labels is second.sample_labels):
         return False
     old, new = ([c.clusters for c in one.analysis.result()[1].classes] for one in (before, after))
     return old == new
@@ -132,15 +132,3 @@ def _silhouette(result: Result) -> Silhouette | None:
     if silhouette := Silhouette.of(*result.analysis.result()):
         _ = silhouette.euclidean, silhouette.squared
     return silhouette
-
-
-def _agreement(result: Result) -> float:
-    found, _ = result.analysis.result()
-    clean = segment_image(result.analysis.loaded.prepared.original, found.settings)
-    return agreement(found.labels, clean.labels, found.run.k)
-
-
-def _truth_map(result: Result, index: int) -> Bytes:
-    truth = result.truths[index]
-    labels = (truth.labels % UNCLASSIFIED).astype(np.uint8, copy=False)
-    return labels if truth.included is None else labels | ~truth.included * np.uint8(EXCLUDED)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from core.base.arrays import Floats
 from core.base.files import whole_file
@@ -13,51 +13,21 @@ from core.clustering.sampled_image import SampledImage
 from core.clustering.settings import Settings
 from core.evaluation.experiments import COMPARED_ALGORITHMS, compare
 from core.features.color_spaces import SPACES
-from core.render.animation import Animation, PointCloud
+from core.render.animation import Animation
+from core.render.point_cloud import PointCloud
 from gui.canvas.camera import Camera
 from gui.commands.context import Context
-from gui.panels.pane import SidePane
+from gui.panels.run_column import RunColumn
 from gui.panels.status import StatusLine
 from gui.panels.transport import Transport
+from gui.panels.view_bar import ViewBar
 from gui.plots.error_plot import ErrorPlot
 from gui.plots.plot import SERIES_COLORS
-from gui.state.display import CLASS_VIEWS
 from gui.state.document import Result
 from gui.state.jobs import Job
 from gui.state.playback import Playback
-from gui.widgets.basic import button, choice, column, label, pick_new_file, row, set_role
-from gui.workspaces.image_page import ViewBar
-
-
-class RunColumn(QWidget):
-    """One run: its name, canvas, color plot and figures."""
-
-    def __init__(self, context: Context, playback: Playback, camera: Camera | None = None) -> None:
-        super().__init__()
-        self.pane = SidePane(context.workers, context.display, playback, camera)
-        self.title = label(role="heading", shrinks=True)
-        self.figures, self.emptiness = label(shrinks=True), label(shrinks=True)
-        layout = column(
-            self.title, self.pane.canvas, self.pane.plot, self.figures, self.emptiness, spacing=3
-        )
-        layout.setStretchFactor(self.pane.canvas, 1)
-        layout.setStretchFactor(self.pane.plot, 1)
-        self.pane.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setLayout(layout)
-        self.pane.refreshed.connect(self._describe)
-
-    def _describe(self) -> None:
-        if not ((run_state := self.pane.run_state()) and (animation := self.pane.animation)):
-            return
-        frame, k = run_state.frame, animation.run.k
-        ended = run_state.index == animation.run.iterations
-        state = ("Converged at" if frame.converged else "Stopped at") if ended else "Iteration"
-        state = "Swap at" if frame.step == "swap" and not ended else state
-        self.figures.setText(f"{state} {run_state.index} · error {frame.error:,.1f}")
-        self.emptiness.setText(
-            f"{frame.empty} of {k} clusters empty" if frame.empty else "No empty cluster"
-        )
-        set_role(self.emptiness, "alarm" if frame.empty else "faint")
+from gui.widgets.basic import button, choice, column, label, row
+from gui.widgets.prompts import pick_new_file
 
 
 class ComparePage(QWidget):
@@ -87,7 +57,7 @@ class ComparePage(QWidget):
         self.back = button("Close", "Back to the single run (Esc)", self.closeRequested.emit)
         self.errors = ErrorPlot(self.playback)
         self.transport = Transport(self.playback, playing)
-        bar = ViewBar(context.display, [view for view in views if view.data() in CLASS_VIEWS])
+        bar = ViewBar(context.display, [view for view in views if view.data().shows_classes])
         heading = row(label("Compare"), self.mode, bar, self.save, self.back, spacing=10)
         heading.setStretchFactor(bar, 1)
         self.errors.setMaximumHeight(self.fontMetrics().height() * 10)
@@ -139,15 +109,15 @@ class ComparePage(QWidget):
         if not (self.active and (result := self._document.result)):
             return
         spaces = self.mode.currentData() == "spaces"
-        if not (found := result.analysis.segmentation):
+        if not (segmentation := result.analysis.segmentation):
             self.closeRequested.emit()
-        elif self._compared != (found, spaces):
-            self._compared = found, spaces
+        elif self._compared != (segmentation, spaces):
+            self._compared = segmentation, spaces
             self._show(None, {})
             job = Job(
                 "compare",
                 "Comparing",
-                lambda: _animations(found.sampled, result.analysis.project.settings, spaces),
+                lambda: _animations(segmentation.sampled, result.analysis.project.settings, spaces),
                 lambda animations: self._show(result, animations),
                 abandoned=self.closeRequested.emit,
             )
@@ -157,7 +127,7 @@ class ComparePage(QWidget):
         self.animations, spaces = animations, self.mode.currentData() == "spaces"
         self.save.setEnabled(bool(animations))
         # Laid out while the runs are worked out, which leaves less to do when they arrive.
-        count = len(SPACES if spaces else COMPARED_ALGORITHMS)
+        count = len(animations) or len(SPACES if spaces else COMPARED_ALGORITHMS)
         while len(self.columns) < count:
             self.add_column()
         for index, one in enumerate(self.columns):
@@ -194,7 +164,5 @@ def _common_extent(animations: dict[str, Animation]) -> Floats:
 
 def _animations(sampled: SampledImage, settings: Settings, spaces: bool) -> dict[str, Animation]:
     runs = compare(sampled, settings, spaces)
-    clouds = {one: PointCloud.of(one) for one in {found.sampled for found in runs.values()}}
-    return {
-        title: Animation.of(clouds[one.sampled], one.run, one.colors) for title, one in runs.items()
-    }
+    clouds = {one: PointCloud.of(one) for one in {run.sampled for run in runs.values()}}
+    return {t: Animation.of_segmentation(one, clouds[one.sampled]) for t, one in runs.items()}

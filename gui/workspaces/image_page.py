@@ -2,97 +2,35 @@
 
 import math
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
-from core.pipeline.summary import ImageSummary
-from gui.canvas.tools import HINTS, Tools
+from core.render.views import View
+from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.context import Context
+from gui.panels.filmstrip import Filmstrip
 from gui.panels.main_pane import MainPane
 from gui.panels.transport import Transport
-from gui.state.display import Display
-from gui.state.document import Document
-from gui.widgets.basic import column, having, label, plain_tip, q_icon, row, set_role
+from gui.panels.view_bar import ViewBar
+from gui.widgets.basic import column, label, plain_tip, set_role
 
 _PLACING = (
     "Click the image or the color plot to place a prototype. Drag to move one, "
     "right-click to remove it, then press Run."
 )
 _VIEW_HINTS = {
-    "silhouette": "Blue pixels sit firmly in their cluster, orange ones lie between two, "
+    View.SILHOUETTE: "Blue pixels sit firmly in their cluster, orange ones lie between two, "
     "and red ones are nearer another.",
-    "truth": "The classes that were read from the mask.",
-    "wrong": "Red pixels disagree with the truth.",
+    View.TRUTH: "The classes that were read from the mask.",
+    View.WRONG: "Red pixels disagree with the truth.",
 }
 _ROBUST_STEPS = {
     "inverse": "Robust first spreads the prototypes out with Inverse Weighted K-Means.",
     "kmeans": "Robust settles the prototypes with K-Means.",
     "swap": "A swap: one prototype jumps to a badly served color, because that lowers the error.",
 }
+_HELD = "The classes stay as they were, whatever is left out. Fit again lets them move."
 _USUAL_HINT = "Scroll to zoom, drag to pan, and click to select a cluster; Ctrl-click adds more."
-
-
-class ViewBar(QWidget):
-    def __init__(self, display: Display, views: list[QAction]) -> None:
-        super().__init__()
-        self._display = display
-        self.buttons: dict[str, QToolButton] = {}
-        for view in views:
-            self.buttons[view.data()] = button = QToolButton()
-            button.setDefaultAction(view)
-        self.false_colors = having(
-            QCheckBox("False colors"), toolTip="Contrasting colors, not the means"
-        )
-        self.false_colors.toggled.connect(lambda on: display.set(false_colors=on))
-        self.opacity = having(QSlider(Qt.Orientation.Horizontal), maximum=100, toolTip="Opacity")
-        self.opacity.setFixedWidth(100)
-        self.opacity.valueChanged.connect(lambda value: display.set(opacity=value / 100))
-        self.setLayout(
-            row(*self.buttons.values(), None, self.false_colors, self.opacity, spacing=1)
-        )
-        display.optionsChanged.connect(self._sync)
-        self._sync()
-
-    def _sync(self) -> None:
-        options = self._display.options
-        self.false_colors.setChecked(options.false_colors)
-        self.opacity.setValue(round(100 * options.opacity))
-        self.false_colors.setVisible(options.view == "segments")
-        self.opacity.setVisible(options.view == "overlay")
-
-
-class Filmstrip(QListWidget):
-    """The images that share one set of prototypes."""
-
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self._document = document
-        self._summaries: list[ImageSummary] = []
-        self.setViewMode(QListWidget.ViewMode.IconMode)
-        self.setMovement(QListWidget.Movement.Static)
-        self.setWrapping(False)
-        self.setIconSize(QSize(84, 56))
-        self.setGridSize(QSize(104, 80))
-        self.setFixedHeight(100)
-        self.hide()
-        self.currentRowChanged.connect(document.show_image)
-        document.resultChanged.connect(self._sync)
-
-    def _sync(self) -> None:
-        if not (result := self._document.result):
-            return
-        analysis = result.analysis
-        summaries = analysis.all_summaries() if analysis.summaries else []
-        with QSignalBlocker(self):
-            if summaries != self._summaries:
-                self._summaries = summaries
-                self.clear()
-                for source, summary in zip(analysis.project.sources, summaries, strict=False):
-                    item = QListWidgetItem(q_icon(summary.thumbnail), source.path.name, self)
-                    item.setToolTip(plain_tip(source.path.name))
-            self.setCurrentRow(analysis.index)
-        self.setVisible(bool(summaries))
 
 
 class ImagePage(QWidget):
@@ -100,7 +38,7 @@ class ImagePage(QWidget):
         self,
         context: Context,
         pane: MainPane,
-        tools: Tools,
+        tools: Toolbox,
         views: list[QAction],
         playing: dict[str, QAction],
     ) -> None:
@@ -127,10 +65,12 @@ class ImagePage(QWidget):
 
     def _show_result(self) -> None:
         result = self._context.document.result
-        for view in ("truth", "wrong"):
+        for view in (View.TRUTH, View.WRONG):
             self.views.buttons[view].setVisible(bool(result and result.truths))
         noisy = result and result.analysis.project.settings.noise
-        self.views.buttons["original"].defaultAction().setIconText("Noisy" if noisy else "Original")
+        self.views.buttons[View.ORIGINAL].defaultAction().setIconText(
+            "Noisy" if noisy else "Original"
+        )
         self._show_hint()
 
     def _robust_step(self) -> str | None:
@@ -145,13 +85,20 @@ class ImagePage(QWidget):
         )
 
     def _show_hint(self) -> None:
-        result, tool = self._context.document.result, self._tools.tool
+        result, tool = self._context.document.result, self._tools.active
         placing = self._context.prototypes.placing
         self._pane.canvas.crosshair = placing or bool(tool)
         notes = " ".join(result.analysis.loaded.decoded.notes) if result else ""
         told = self._told[0] if self._told[1] is self._context.document.project else ""
-        urgent = HINTS[tool] if tool else f"{_PLACING * placing} {told}".strip()
+        urgent = tool.hint if tool else f"{_PLACING * placing} {told}".strip()
         view_hint = _VIEW_HINTS.get(self._context.display.options.view)
+        project = self._context.document.project
+        if (
+            project.model
+            and not project.model.learned
+            and (project.excluded_colors or any(one.regions for one in project.images))
+        ):
+            notes = _HELD
         text = urgent or self._robust_step() or view_hint or notes or _USUAL_HINT
         if text != self.hint.text():
             self.hint.setText(text)

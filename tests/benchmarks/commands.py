@@ -21,6 +21,7 @@ from core.features.denoise import denoise
 from core.features.noise import Noise, add_noise
 from core.images.reading import read_image
 from core.pipeline.analysis import analyze
+from core.pipeline.classifier import Classifier
 from core.project.project import Project, ProjectImage
 from core.study.batch import Batch
 from tests.benchmarks.common import (
@@ -120,18 +121,18 @@ def batches(folder):
         ("H&E slide, 6.6 MP, Aperio", slide.path, 24),
         ("H&E slide, 6.6 MP, PNG", folder / "slide.png", 24),
     ):
-        frozen = with_lightest_as_background(source)
+        fitted = with_lightest_as_background(source)
         paths = [Path(shutil.copy(source, folder / f"{i}{source.suffix}")) for i in range(count)]
         table, checked = (
-            best_time(partial(measure_each, frozen, paths, folder / "out", kinds), n)
+            best_time(partial(measure_each, fitted, paths, folder / "out", kinds), n)
             for kinds, n in (((), 3), (("labels", "overlay"), 1))
         )
         decoding = best_time(partial(decode_each, paths))
         print_row(title, count, ms(table), ms(decoding), table / decoding, ms(checked))
 
 
-def measure_each(frozen, paths, out, kinds):
-    Batch(frozen, paths, out, kinds, overwrite=True).run(lambda _: None)
+def measure_each(fitted, paths, out, kinds):
+    Batch(Classifier(fitted), paths, out, kinds, overwrite=True).run(lambda _: None)
 
 
 def decode_each(paths):

@@ -9,9 +9,10 @@ import skimage.data
 
 from core.features.noise import Noise, add_noise
 from core.images.reading import read_image
-from core.models.classes import Grouping, with_background
+from core.models.class_edits import with_background
 from core.pipeline.analysis import analyze
-from core.pipeline.fitting import freeze
+from core.pipeline.editing import with_classes
+from core.pipeline.fitting import fitted_project
 from core.project.project import Project, ProjectImage
 from tests.shared_data import DATA
 
@@ -66,6 +67,5 @@ def unseen_jpeg(folder, width, height):
 
 def with_lightest_as_background(path):
     analysis = analyze(Project((ProjectImage(path),)))
-    classes = with_background(analysis.class_map.classes, [len(analysis.class_map.classes) - 1])
-    grouping = Grouping.of(classes, analysis.segmentation.prototype_rgb)
-    return freeze(analyze(analysis.project.edited(grouping=grouping), 0, analysis))
+    project = with_classes(analysis, lambda classes: with_background(classes, [len(classes) - 1]))
+    return fitted_project(analyze(project, 0, analysis))

@@ -9,7 +9,8 @@ from sklearn.cluster import KMeans
 
 from core.clustering.segmentation import segment_image
 from core.clustering.settings import Settings
-from core.features.space import FeatureSpace, pixel_placement
+from core.features.placement import pixel_placement
+from core.features.space import FeatureSpace
 from core.images.image import Image
 from core.images.reading import read_image
 from tests.benchmarks.common import (

@@ -9,7 +9,7 @@ from core.images.reading import read_image
 from core.images.truth import read_truth
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
-from core.pipeline.fitting import freeze
+from core.pipeline.fitting import fitted_project
 from core.pipeline.teaching import taught
 from core.project.project import Project, ProjectImage
 from resources import SAMPLES
@@ -23,9 +23,9 @@ from tests.shared_data import DATA
 
 
 def accuracy(learning, others):
-    sources = tuple(ProjectImage(path, truth=(path.with_suffix(".png"),)) for path in learning)
-    analysis = analyze(Project(sources, Settings(32)))
-    classifier = Classifier(freeze(analyze(taught(analysis), 0, analysis)))
+    images = tuple(ProjectImage(path, truth=(path.with_suffix(".png"),)) for path in learning)
+    analysis = analyze(Project(images, Settings(32)))
+    classifier = Classifier(fitted_project(analyze(taught(analysis), 0, analysis)))
     accuracies = []
     for path in others:
         class_map, _ = classifier.classify(image := read_image(path))
@@ -38,10 +38,10 @@ def lighting():
     """How far dimming by 10% moves any share of the foreground, with the lightest as background."""
     print_header("Dimmed by 10%", "Largest move, points", "Without balancing")
     for path in (large_paths()[0], DATA / "photos" / "blood_smear.jpg", SAMPLES[0].path):
-        frozen, image = with_lightest_as_background(path), read_image(path)
+        fitted, image = with_lightest_as_background(path), read_image(path)
         dim = Image(np.rint(image.pixels * 0.9).astype(np.uint8))
         moves = []
-        for classifier in (Classifier(frozen), Classifier(frozen, balance=False)):
+        for classifier in (Classifier(fitted), Classifier(fitted, balance=False)):
             before, after = (
                 [one.share_of_foreground or 0 for one in classifier.classify(shot)[0].measures()]
                 for shot in (image, dim)

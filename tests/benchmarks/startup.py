@@ -1,4 +1,4 @@
-"""Time from starting a process until its window is mapped: the built app and a bare frozen window.
+"""Time from starting a process until its window is mapped: the built app and a bare fitted window.
 
 Needs `dev.py build` first, an X display, and xev (Debian's x11-utils).
 """

@@ -14,9 +14,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from core.images.reading import read_image
+from core.render.views import View
 from gui.app.launch import configure
 from gui.app.main_window import MainWindow
-from gui.state.display import VIEWS
 from tests.benchmarks.common import best_time, print_header, print_row, unseen_jpeg
 from tests.pictures import save
 
@@ -103,10 +103,10 @@ def measure(path, folder):
         watch.time("Scrubbing", lambda: playback.seek(time_))
     for factor in (4, 4, 1 / 16):
         watch.time("Zooming", lambda: canvas.zoom_by(factor))
-    for view in [*list(VIEWS)[:5], "segments"]:
+    for view in [*list(View)[:5], View.SEGMENTS]:
         watch.time("Switching view, the slowest", lambda: context.display.set(view=view))
-    watch.time("Silhouette view", lambda: context.display.set(view="silhouette"))
-    context.display.set(view="segments")
+    watch.time("Silhouette view", lambda: context.display.set(view=View.SILHOUETTE))
+    context.display.set(view=View.SEGMENTS)
     mask = save(folder / "mask.png", context.document.result.analysis.class_map.labels * 30)
     watch.time("Reading a mask and scoring", lambda: window.masks.use([mask]))
     window.metrics.tabs.setCurrentWidget(window.metrics.choose_k)

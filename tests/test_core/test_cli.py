@@ -1,5 +1,4 @@
 import csv
-import json
 import signal
 import subprocess
 import sys
@@ -9,23 +8,15 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from core.cli import run, segmenting
+from core.cli import segmenting
 from tests.pictures import BLUE, GREEN, RED, load, photograph, save, slide, stripes
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture
-def cli(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def three_stripes(tmp_path):
     save(tmp_path / "a.png", stripes(BLUE, RED, GREEN, widths=[5, 10, 25]))
-
-    def call(line, status=0):
-        assert run(line.split()) == status, capsys.readouterr().err
-        call.out, call.err = capsys.readouterr()
-        return [json.loads(one) for one in call.out.splitlines()] if "--json" in line else call.out
-
-    return call
 
 
 def test_segment_reports_the_documented_keys(cli):
@@ -92,7 +83,7 @@ def test_running_out_of_memory_is_one_line(cli, monkeypatch):
     def exhaust(*_):
         raise MemoryError
 
-    monkeypatch.setattr(segmenting, "analyze", exhaust)
+    monkeypatch.setattr(segmenting, "classified", exhaust)
     cli("segment a.png", status=1)
     assert cli.err.startswith("chromaseg: a.png: There is not enough memory.")
 

@@ -13,11 +13,12 @@ from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import SUMMARY_SIZE, Samples
 from core.clustering.segmentation import segment, segment_image
-from core.clustering.settings import ALGORITHMS, STARTS, Placement, Settings
+from core.clustering.settings import ALGORITHMS, STARTS, Settings
 from core.clustering.starts import make_start
 from core.features.color_spaces import SPACES, convert
-from core.features.pixel_values import DistinctColors, EveryPixel
-from core.features.space import pixel_placement
+from core.features.pixel_values import ONCE_EACH, DistinctValues
+from core.features.placement import Placement, pixel_placement
+from core.features.space import FeatureSpace
 from core.images.image import Image
 from tests.pictures import BLUE, GREEN, RED, photograph, stripes
 
@@ -41,9 +42,7 @@ def naive_update(points, prototypes, algorithm, p):
 
 
 def every_pixel(image, settings):
-    colors, space = EveryPixel(image), SampledImage.of(image, settings).space
-    features = space.features(colors.rgb, np.arange(image.height), np.arange(image.width))
-    return Samples(features, colors.counts)
+    return Samples(FeatureSpace.of(image, settings).features(image.whole()), ONCE_EACH)
 
 
 @pytest.mark.parametrize(("space", "position"), LAYOUTS)
@@ -99,8 +98,8 @@ def test_distinct_colors_with_counts_agree_with_every_pixel(algorithm):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_number_of_threads_changes_no_bit(algorithm, monkeypatch):
     image = Image(np.random.default_rng(0).integers(0, 256, (900, 900, 3), np.uint8))
-    mark, shares, results = DistinctColors._mark, [], []
-    monkeypatch.setattr(DistinctColors, "_mark", lambda *span: shares.append(span) or mark(*span))
+    mark, shares, results = DistinctValues._mark, [], []
+    monkeypatch.setattr(DistinctValues, "_mark", lambda *span: shares.append(span) or mark(*span))
     for threads in (1, 3):
         monkeypatch.setattr(parallel, "THREADS", threads)
         shares.clear()
@@ -115,11 +114,11 @@ def test_distinct_colors_are_counted_and_painted_back(seed, height, width, level
     rng = np.random.default_rng(seed)
     pixels = (255 - rng.integers(0, levels, (height, width, 3))).astype(np.uint8)
     included = rng.random((height, width)) < 0.8
-    colors = DistinctColors(Image(pixels, included))
+    colors = DistinctValues(Image(pixels, included))
     distinct, counts = np.unique(pixels[included], axis=0, return_counts=True)
-    assert np.array_equal(colors.rgb, distinct) and np.array_equal(colors.counts, counts)
+    assert np.array_equal(colors.values, distinct) and np.array_equal(colors.counts, counts)
     assert np.array_equal(
-        colors.paint(colors.rgb[:, 1]), np.where(included, pixels[..., 1], EXCLUDED)
+        colors.paint(colors.values[:, 1]), np.where(included, pixels[..., 1], EXCLUDED)
     )
 
 
@@ -221,7 +220,7 @@ def test_starts_on_the_image(start, spots):
     settings = Settings(4, position=1, start=start)
     sampled = SampledImage.of(PHOTO, settings)
     assert {
-        tuple(np.rint(sampled.space.pixel_position(p))) for p in make_start(sampled, settings)
+        tuple(np.rint(sampled.space.pixel_positions(p))) for p in make_start(sampled, settings)
     } == spots
 
 

@@ -21,20 +21,20 @@ from core.export.exporter import KINDS, Exporter
 from core.export.tables import clipboard_text
 from core.images.reading import read_image
 from core.images.truth import read_truth
-from core.models.classes import Grouping, renamed
+from core.models.class_edits import renamed
 from core.pipeline.analysis import analyze
+from core.pipeline.editing import with_classes
 from core.project.project import Project, ProjectImage
+from core.project.scale import TypedScale
 from core.regions.exclusion import Region
 from tests.pictures import BLUE, GREEN, RED, load, photograph, save, stripes
 
 
-def exporter_of(path, k=3, regions=(), name=None, **changes):
-    analysis = analyze(Project((ProjectImage(path, regions=regions),), Settings(k), **changes))
+def exporter_of(path, k=3, regions=(), name=None, pixel_size_um=None):
+    entry = ProjectImage(path, regions, scale=pixel_size_um and TypedScale(pixel_size_um))
+    analysis = analyze(Project((entry,), Settings(k)))
     if name:
-        grouping = Grouping.of(
-            renamed(analysis.class_map.classes, 0, name), analysis.segmentation.prototype_rgb
-        )
-        analysis = analyze(analysis.project.edited(grouping=grouping), 0, analysis)
+        analysis = analyze(with_classes(analysis, lambda c: renamed(c, 0, name)), 0, analysis)
     return Exporter.of(analysis)
 
 
@@ -98,8 +98,9 @@ def test_the_pictures_and_the_table(tmp_path, striped):
     changed = (load(tmp_path / "overlay.png")[..., :3] != load(striped)).any(axis=2)
     assert np.flatnonzero(changed.any(axis=0)).tolist() == [4, 14]
     assert (tmp_path / "clusters.csv").read_bytes().decode().splitlines()[:2] == [
-        '\ufeff"label","color","class","pixels","share","share_of_foreground","area","units"',
-        '0,"#1428b4","\'=核 <a>",100,0.1666666667,0.1666666667,25,"µm²"',
+        '\ufeff"label","color","class","pixels","share","share_of_foreground","area","units",'
+        '"pixel_size_um","pixel_size_source"',
+        '0,"#1428b4","\'=核 <a>",100,0.1666666667,0.1666666667,25,"µm²",0.5,"typed"',
     ]
     assert json.loads((tmp_path / "run.json").read_text())["settings"]["seed"] == 0
     stack = read_image(tmp_path / "layers.tif")

@@ -3,10 +3,11 @@ import pytest
 from sklearn.metrics import silhouette_samples
 
 from core.clustering.segmentation import segment_image
-from core.clustering.settings import Placement, Settings
+from core.clustering.settings import Settings
 from core.evaluation import silhouette as module
 from core.evaluation.experiments import agreement, noise_curves, peaks, stress_test
 from core.evaluation.silhouette import BIN_VALUES, Silhouette, band
+from core.features.placement import Placement
 from core.images.image import Image
 from tests.pictures import BLUE, GREEN, RED, photograph, stripes
 
@@ -18,8 +19,7 @@ from tests.pictures import BLUE, GREEN, RED, photograph, stripes
 def test_every_pixel_agrees_with_scikit_learn(distance, metric, space, position):
     image = Image(photograph(10).pixels & 0xF8)
     found = segment_image(image, Settings(6, space=space, position=position))
-    lines = np.arange(image.height), np.arange(image.width)
-    points = found.sampled.space.features(image.pixels.reshape(-1, 3), *lines).T.astype(float)
+    points = found.sampled.space.features(image.whole()).T.astype(float)
     expected = silhouette_samples(points, found.labels.ravel(), metric=metric)
     silhouette = Silhouette.of(found)
     values = silhouette.values(distance)
@@ -27,7 +27,7 @@ def test_every_pixel_agrees_with_scikit_learn(distance, metric, space, position)
     assert values.mean == pytest.approx(expected.mean(), abs=1e-5)
     by_cluster = [expected[found.labels.ravel() == cluster].mean() for cluster in range(6)]
     np.testing.assert_allclose(values.cluster_means, by_cluster, atol=1e-5)
-    painted = found.sampled.colors.paint(silhouette.sample_bins(distance))
+    painted = found.sampled.pixel_values.paint(silhouette.sample_bins(distance))
     np.testing.assert_allclose(BIN_VALUES[painted].ravel(), expected, atol=0.0051)
 
 

@@ -3,8 +3,9 @@ import pytest
 from skimage import color
 
 from core.clustering.sampled_image import SampledImage
-from core.clustering.settings import Placement, Settings
+from core.clustering.settings import Settings
 from core.features.color_spaces import SPACES, convert, from_rgb, to_rgb
+from core.features.placement import Placement
 from core.features.space import FeatureSpace
 from core.images.image import Image
 
@@ -70,5 +71,7 @@ def test_position_is_scaled_by_the_range_and_the_longer_side():
 
 
 def test_a_color_alone_takes_the_center_as_its_position():
-    space = FeatureSpace("rgb", 1, width=255, height=101)
+    space = FeatureSpace.of(
+        Image(np.zeros((101, 255, 3), np.uint8)), Settings(space="rgb", position=1)
+    )
     assert space.prototype(Placement("rgb", (1, 2, 3))).tolist() == [1, 2, 3, 127, 50]

@@ -72,7 +72,7 @@ def test_seg_errors_name_the_cause(read_seg, old, new, cause):
 
 
 @pytest.mark.parametrize(
-    ("contents", "sources"),
+    ("contents", "images"),
     [
         (
             {"groundTruth": [{"Segmentation": LABELS, "Boundaries": LABELS > 0}] * 2},
@@ -81,10 +81,10 @@ def test_seg_errors_name_the_cause(read_seg, old, new, cause):
         ({"map": LABELS * 1.0, "centroids": np.ones((9, 2)), "note": "text"}, ["a.mat"]),
     ],
 )
-def test_mat_files(tmp_path, contents, sources):
+def test_mat_files(tmp_path, contents, images):
     savemat(tmp_path / "a.mat", contents)
     truths = read_truth(tmp_path / "a.mat", 2, 3)
-    assert [truth.source for truth in truths] == sources
+    assert [truth.source for truth in truths] == images
     assert all(np.array_equal(truth.labels, LABELS) for truth in truths)
     with pytest.raises(UserError, match="another shape"):
         read_truth(tmp_path / "a.mat", 30, 20)

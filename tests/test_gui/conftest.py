@@ -6,6 +6,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 
 from gui.app.launch import configure
 from gui.app.main_window import MainWindow
+from gui.commands import recovery
 from gui.widgets.theme import apply_theme
 from tests.pictures import BLUE, GREEN, RED, photograph, save, slide, stripes
 from tests.test_gui.user import User
@@ -24,7 +25,9 @@ def application(qapp, tmp_path_factory):
 
 
 @pytest.fixture
-def user(application, qtbot, monkeypatch):
+def user(application, qtbot, monkeypatch, tmp_path_factory):
+    unsaved = tmp_path_factory.mktemp("recovery")
+    monkeypatch.setattr(recovery, "recovery_root", lambda: unsaved)
     QSettings().clear()
     apply_theme("light")
     window = MainWindow()

@@ -35,7 +35,7 @@ def test_the_demonstration_shows_kmeans_failing_beside_the_others(user, tmp_path
     with PIL.Image.open(tmp_path / "slides.gif") as gif:
         assert gif.n_frames > 20 and gif.width > 2 * gif.height
     user.choose(page.mode, "spaces")
-    assert [animation.sampled.space.space for animation in page.animations.values()] == [
+    assert [animation.sampled.space.name for animation in page.animations.values()] == [
         "lab",
         "ab",
         "rgb",
@@ -125,7 +125,7 @@ def test_a_mask_dropped_on_the_metrics_scores_the_result(user, striped, photo, t
     user.click(tab.keep)
     assert list(tab.kept) == ["L*a*b*, K = 3", "RGB, K = 3"]
     user.drop(photo, on=user.metrics)
-    assert "photograph" in user.errors()[0] and user.document.source.truth == (mask,)
+    assert "photograph" in user.errors()[0] and user.document.entry.truth == (mask,)
 
 
 def test_a_plot_saves_as_png_and_svg(user, photo, tmp_path):

@@ -5,9 +5,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from gui.dialogs.batch import BatchDialog
+from gui.widgets.numbers import LengthDialog
 from tests.pictures import BLUE, GLASS, GREEN, PURPLE, RED, save, slide, stripes
 from tests.test_gui.user import CTRL, LEFT, PLAIN
 
@@ -58,7 +59,7 @@ def test_clusters_picked_on_the_canvas_become_a_named_class(user, striped):
     ]
     assert user.sees(15, 30) == user.sees(75, 30) != BLUE
     user.click(user.canvas, user.at(45, 30))
-    user.click(user.metrics.class_buttons[3])
+    user.click(user.metrics.class_buttons[4])
     assert user.cells(3) == ["100.0%", "background"]
     user.press("Ctrl+C")
     assert "\t'=Cool, 2 colors.\t3600\t" in QGuiApplication.clipboard().text()
@@ -74,37 +75,44 @@ def test_a_locked_prototype_keeps_a_rare_color(user, tmp_path):
     assert user.sees(121, 30) == GREEN
 
 
-def test_a_scale_line_or_a_typed_size_gives_areas(user, striped, monkeypatch):
-    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_: (100.0, True))
+def test_a_scale_line_or_a_typed_size_gives_areas(user, striped):
     user.open(striped)
     user.click(user.controls.sections["Measure"].heading)
     user.click(user.controls.measure.scale)
     user.drag(user.canvas, user.at(10, 10), user.at(50, 40))
-    assert user.document.project.pixel_size_um == pytest.approx(2, rel=0.01)
+    dialog = user.dialog(LengthDialog)
+    dialog.length.setValue(0.1)
+    user.choose(dialog.unit, "mm")
+    dialog.accept()
+    assert user.document.entry.scale.pixel_size_um == pytest.approx(2, rel=0.01)
     box = user.controls.measure.pixel_size
     box.selectAll()
     QTest.keyClicks(box, "0,5")
     QTest.keyClick(box, Qt.Key.Key_Return)
     user.settle()
     assert user.cells(4) == ["450"] * 3
+    user.choose(user.controls.measure.unit, "cm")
+    assert user.class_map.scale.pixel_size_um == 5000 and user.cells(4) == ["45,000"] * 3
+    assert user.metrics.table.model().headerData(4, Qt.Orientation.Horizontal) == "mm²"
 
 
 def test_a_project_asks_saves_and_finds_its_moved_image(user, stained, photo, tmp_path):
     user.open(stained)
     user.click(user.canvas, user.at(5, 30))
     name_the_selection(user, "Stain")
-    assert not user.window.close() and "Save the classes" in user.questions.pop()
+    assert not user.window.close() and "Save your work" in user.questions.pop()
     user.answers.append("Save")
     user.picks.append(project := tmp_path / "lab.chromaseg")
     user.drop(photo)
-    assert user.document.source.path == photo and project.exists()
+    assert user.document.entry.path == photo and project.exists()
 
     (tmp_path / "elsewhere").mkdir()
     user.answers.append("Locate…")
     user.picks.append(stained.rename(tmp_path / "elsewhere" / "renamed.png"))
     user.drop(project)
     assert user.cells(0)[0] == "Stain" and user.cells(2) == ["20.0%", "30.0%", "50.0%"]
-    assert not user.document.has_unsaved_work
+    assert user.document.has_unsaved_work, "the new place is worth saving"
+    user.press("Ctrl+S")
     project.write_text("{")
     user.drop(project)
     assert "damaged" in user.errors()[0] and user.cells(0)[0] == "Stain"
@@ -116,7 +124,7 @@ def test_a_project_keeps_its_own_copy_of_a_sample(user, tmp_path):
     for _ in range(2):
         user.press("Ctrl+S")
     user.drop(tmp_path / "class.chromaseg")
-    source = user.document.source
+    source = user.document.entry
     assert sorted(tmp_path.glob("*.png")) == [source.path, *source.truth]
 
 
@@ -140,7 +148,7 @@ def test_a_page_can_be_chosen(user, tmp_path):
     first.save(tmp_path / "pages.tif", save_all=True, append_images=[second])
     user.open(tmp_path / "pages.tif")
     assert "2 pages" in user.window.image_page.hint.text()
-    user.controls.main.plane.activated.emit(1)
+    user.controls.main.page.activated.emit(1)
     user.settle()
     assert user.sees(5, 5) == BLUE
 
@@ -165,7 +173,7 @@ def test_a_batch_asks_for_the_background_and_a_row_shows_its_image(user, stained
     assert (
         folder / "chromaseg-results" / "areas.csv"
     ).exists() and "1 failed" in dialog.state.text()
-    user.choose(dialog.view, "segments")
+    user.choose(dialog.view, "SEGMENTS")
     user.click(
         dialog.table.viewport(), dialog.table.visualItemRect(dialog.table.item(1, 0)).center()
     )
@@ -178,4 +186,4 @@ def test_a_folder_opens_without_its_unreadable_file(user, stained, striped, tmp_
     user.drop(tmp_path)
     (message,) = user.errors()
     assert message.startswith("1 of the 3 files") and "broken.png: the file is empty" in message
-    assert [source.path for source in user.document.project.sources] == [stained, striped]
+    assert [source.path for source in user.document.project.images] == [stained, striped]

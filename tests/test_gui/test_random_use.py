@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from core.images.image import Image
 from core.pipeline.analysis import Analysis, analyze
 from gui.dialogs.export import ExportDialog
-from tests.pictures import RED, photograph, save, stripes
+from tests.pictures import RED, fluorescence, photograph, save, save_channels, stripes
 from tests.test_gui.user import LEFT, RIGHT
 
 ROUNDS, ACTIONS = 100, 30
@@ -40,6 +40,7 @@ def test_random_use(user, striped, photo, tmp_path):
         save(tmp_path / "dot.png", stripes(RED, widths=[1], height=1)),
         save(tmp_path / "clear.png", rgba),
         tmp_path / "bad.png",
+        save_channels(tmp_path / "channels.ome.tif", fluorescence()),
     ]
     mask = save(tmp_path / "mask.png", stripes(0, 255, widths=[45, 45], height=60))
     plot = window.pane.plot.viewport()
@@ -97,7 +98,7 @@ def test_random_use(user, striped, photo, tmp_path):
                 commands.compare,
             )
         ),
-        *(one.trigger for one in commands.for_classes[1:]),
+        *(one.trigger for one in commands.for_classes[2:]),
         lambda: rng.choice(commands.views).trigger(),
         lambda: rng.choice(list(commands.playing.values())).trigger(),
         lambda: form.k.setValue(rng.randint(1, 7)),
@@ -106,7 +107,7 @@ def test_random_use(user, striped, photo, tmp_path):
         ),
         lambda: user.controls.advanced.position.setValue(rng.choice([0, 0, 1])),
         lambda: user.controls.measure.specks.setValue(rng.choice([0, 8])),
-        lambda: window.tools.choose(rng.choice(["rectangle", "color", None])),
+        lambda: window.tools.choose(rng.choice([window.tools.rectangle, window.tools.color, None])),
         lambda: user.metrics.tabs.setCurrentIndex(rng.randrange(4)),
         lambda: window.masks.use([mask]),
         lambda: user.metrics.choose_k.sweep(),

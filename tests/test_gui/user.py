@@ -5,6 +5,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from core.render.views import View
+
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, CTRL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
 PATIENCE_MS = 60_000  # The first test may have to compile the kernels.
@@ -106,7 +108,7 @@ class User:
         self.settle()
 
     def view(self, name):
-        self.click(self.window.image_page.views.buttons[name])
+        self.click(self.window.image_page.views.buttons[View[name.upper()]])
 
     def at(self, x, y, canvas=None):
         """Where the middle of an image pixel is on the canvas."""

@@ -1,12 +1,13 @@
-"""The user's edits to prototypes and classes, as changes of the document."""
+"""The user's edits to prototypes, as changes of the document."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
-from core.clustering.settings import BY_HAND, MAX_K, Placement, Settings
-from core.models.classes import Grouping, MappedClass, grouped, renamed, ungrouped, with_background
+from core.clustering.settings import BY_HAND, MAX_K, Settings
+from core.features.placement import Placement
+from core.render.views import View
 from gui.state.display import Display
 from gui.state.document import Document
 from gui.state.playback import Playback
@@ -28,15 +29,15 @@ class PrototypeEditor(QObject):
 
     def run(self) -> None:
         if self._document.settings.k:
-            if self._switched_view and self._display.options.view == "overlay":
-                self._display.set(view="segments")
+            if self._switched_view and self._display.options.view is View.OVERLAY:
+                self._display.set(view=View.SEGMENTS)
             self._switched_view = False
             self._document.edit(self._document.project.edited(paused=False), play=True)
 
     def start_by_hand(self) -> None:
         self._hold(())
-        if self._display.options.view == "segments":  # One flat color would hide where to click.
-            self._display.set(view="overlay")
+        if self._display.options.view is View.SEGMENTS:  # One flat color would hide where to click.
+            self._display.set(view=View.OVERLAY)
             self._switched_view = True
 
     def throw_far(self) -> None:
@@ -95,50 +96,3 @@ class PrototypeEditor(QObject):
         document.edit(document.project.edited(settings=settings, paused=paused), play=not paused)
         if switches:
             self._display.tell(_SWITCHED)
-
-
-class ClassEditor(QObject):
-    def __init__(self, document: Document, display: Display) -> None:
-        super().__init__(document)
-        self._document, self._display = document, display
-
-    @property
-    def selected_clusters(self) -> list[int]:
-        result = self._document.result
-        classes = result.analysis.class_map.classes if result and result.analysis.class_map else ()
-        chosen = (one for i, one in enumerate(classes) if i in self._display.options.selected)
-        return [cluster for one in chosen for cluster in one.clusters]
-
-    def rename(self, index: int, name: str) -> None:
-        self._regroup(lambda classes: renamed(classes, index, name.strip()))
-
-    def group(self) -> None:
-        if chosen := self._display.options.selected:
-            self._regroup(lambda classes: grouped(classes, chosen))
-
-    def ungroup(self) -> None:
-        self._regroup(lambda classes: ungrouped(classes, self._display.options.selected))
-
-    def toggle_background(self) -> None:
-        def toggled(classes: Sequence[MappedClass]) -> list[MappedClass]:
-            now = {index for index, one in enumerate(classes) if one.background}
-            chosen = self._display.options.selected
-            return with_background(classes, now - chosen if chosen <= now else now | chosen)
-
-        self._regroup(toggled)
-
-    def set_background(self, chosen: Sequence[int]) -> None:
-        self._regroup(lambda classes: with_background(classes, chosen))
-
-    def _regroup(self, change: Callable[[Sequence[MappedClass]], Sequence[MappedClass]]) -> None:
-        result, project = self._document.result, self._document.project
-        if not (self._document.shows_its_image and result and result.analysis.class_map):
-            return
-        found, class_map = result.analysis.result()
-        classes = class_map.classes
-        if len(project.grouping.classes) == len(classes):
-            # An edit that is still on its way, such as the last row's name, must not be lost.
-            pending = project.grouping.follow(found.prototype_rgb)
-            classes = pending if len(pending) == len(classes) else classes
-        grouping = Grouping.of(change(classes), found.prototype_rgb)
-        self._document.edit(project.edited(grouping=grouping))

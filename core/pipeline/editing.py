@@ -1,0 +1,92 @@
+"""Edits of a project that depend on its result, for the window and the command line alike."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from core.clustering.settings import BY_HAND, Settings
+from core.errors import UserError
+from core.images.image import Image
+from core.images.read_options import ReadOptions
+from core.images.truth import find_truth, without_masks
+from core.models.classes import MappedClass
+from core.models.fitted import FittedModel
+from core.pipeline.analysis import Analysis
+from core.project.project import Project, ProjectImage
+from core.project.scale import TypedScale, declared_size
+
+ClassEdit = Callable[[Sequence[MappedClass]], Sequence[MappedClass]]
+
+
+def new_project(paths: Sequence[Path], earlier: Settings) -> Project:
+    """The settings carry over, except those that were about the last image."""
+    settings = replace(earlier, noise=None)
+    if settings.start in (BY_HAND, "far"):
+        settings = replace(settings.with_start(Settings.start), algorithm=Settings.algorithm)
+    settings = replace(settings, placed=(), position=settings.position * (len(paths) == 1))
+    return Project(tuple(map(ProjectImage, paths)), settings)
+
+
+def with_classes(analysis: Analysis, edit: ClassEdit, project: Project | None = None) -> Project:
+    """`project` may be newer than the analysis, with edits that have not been worked out yet."""
+    project = project or analysis.project
+    space, prototypes = analysis.sampled.space, analysis.result()[0].run.last.prototypes
+    classes = project.grouping.mapped(space, prototypes)
+    if len(classes) != len(analysis.result()[1].classes):  # The edit counts the rows on screen.
+        classes = analysis.result()[1].classes
+    return project.edited(grouping=project.grouping.updated(edit(classes), space, prototypes))
+
+
+def settled(analysis: Analysis, project: Project) -> Project:
+    """With the prototypes fixed if there are classes, so that other exclusions do not move them."""
+    shown = analysis.project.fit_choices == project.fit_choices and not project.paused
+    if project.model or not (project.grouping.classes and shown and analysis.segmentation):
+        return project
+    return project.edited(model=FittedModel.of(analysis.segmentation.run))
+
+
+def with_typed_scale(project: Project, index: int, image: Image, size: float | None) -> Project:
+    """`size` is of a full-resolution pixel of `image`, which is the project's at `index`."""
+    return project.with_image(index, scale=size and TypedScale(size, declared_size(image)))
+
+
+def with_page(analysis: Analysis, page: int, project: Project | None = None) -> Project:
+    """Every image is read at this page, slice or time point, with the same channels."""
+    reading = replace(analysis.reading, plane=None, page=page, value_range=None)
+    were_pages = analysis.reading.kind == "channels" and analysis.reading.page is None
+    if were_pages or (reading.kind == "color" and not analysis.image_set):
+        reading = ReadOptions(page=page)
+    return _with_reading(project or analysis.project, reading)
+
+
+def with_channels(
+    analysis: Analysis, names: Sequence[str], project: Project | None = None
+) -> Project:
+    """Raw channels of every image, by name; none for whatever the first image suggests."""
+    image = analysis.loaded.decoded
+    are_pages = image.channel_names == image.pages
+    page = None if are_pages else image.page
+    return _with_reading(project or analysis.project, ReadOptions(page=page, channels=tuple(names)))
+
+
+def _with_reading(project: Project, reading: ReadOptions) -> Project:
+    """Prototypes that were placed among other channels mean nothing now."""
+    settings = project.settings
+    if settings.placed and {one.channels for one in settings.placed} != {reading.channels}:
+        settings = replace(settings.with_start(Settings.start), placed=())
+    return project.edited(
+        reading=reading, settings=settings, paused=project.paused and bool(settings.placed)
+    )
+
+
+def with_matched_masks(project: Project, folder: Path) -> Project:
+    """Each image gets the masks that are named after it, and masks stop being images."""
+    paths = without_masks([image.path for image in project.images], folder)
+    images = tuple(
+        replace(image, truth=tuple(find_truth(image.path, folder)))
+        for image in project.images
+        if image.path in paths
+    )
+    if not any(image.truth for image in images):
+        raise UserError(f"{folder.name}: no mask here is named after an open image.")
+    return project.edited(images=images)

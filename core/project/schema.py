@@ -1,0 +1,143 @@
+"""Version 2 of the project file, as types that msgspec checks. See docs/project-format.md.
+
+These mirror the program's own types, and are kept apart so that a rename cannot change the format.
+A key that is added later gets a default here.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Level = Annotated[float, Meta(ge=0, le=255)]
+Rgb = tuple[Level, Level, Level]
+Pair = tuple[float, float]
+Matrix = tuple[tuple[float, ...], ...]
+Index = Annotated[int, Meta(ge=0)]
+
+
+class Header(Struct):
+    format: Literal["chromaseg"]
+    version: Annotated[int, Meta(ge=1)]
+    requires: tuple[str, ...] = ()
+
+
+class Region(Struct):
+    points: tuple[Pair, ...]
+    keep: bool
+
+
+class Scale(Struct):
+    pixel_size_um: float
+    declared_um: Annotated[float, Meta(gt=0)] | None
+
+
+class Image(Struct):
+    path: str
+    truth: tuple[str, ...]
+    regions: tuple[Region, ...]
+    scale: Scale | None
+
+
+class Reading(Struct):
+    plane: Index | None
+    page: Index | None
+    kind: Literal["auto", "color", "channels", "composite"]
+    channels: tuple[str, ...]
+    composite_colors: tuple[Rgb, ...]
+    value_range: Pair | None
+
+
+class Channel(Struct):
+    name: str
+    color: Rgb
+    low: float
+    high: float
+
+
+class Placement(Struct):
+    space: str
+    color: tuple[float, ...]
+    position: Pair | None
+    locked: bool
+    channels: tuple[str, ...] = ()
+
+
+class Noise(Struct):
+    kind: str
+    amount: float
+
+
+class Settings(Struct):
+    k: int
+    algorithm: str
+    space: str
+    position: float
+    start: str
+    placed: tuple[Placement, ...]
+    seed: int
+    max_iter: int
+    tol: float
+    power: int
+    noise: Noise | None
+    denoise: str
+
+
+class ExcludedColor(Struct):
+    color: Placement
+    tolerance: float
+    channel_unit: float
+
+
+class PixelClass(Struct):
+    id: int
+    name: str
+    color: Rgb | None
+    role: Literal["foreground", "background"]
+
+
+class Anchor(Struct):
+    place: Placement
+    class_id: int | None
+
+
+class Grouping(Struct):
+    classes: tuple[PixelClass, ...]
+    anchors: tuple[Anchor, ...]
+
+
+class Decisions(Struct):
+    reading: Reading
+    channel_display: tuple[Channel, ...]
+    settings: Settings
+    paused: bool
+    excluded_colors: tuple[ExcludedColor, ...]
+    grouping: Grouping
+    min_speck: int
+
+
+class KnownValues(Struct):
+    color_cells: bytes
+    channel_ranges: tuple[Pair, ...]
+
+
+class Lighting(Struct):
+    background: Rgb
+    background_is_lightest: bool
+
+
+class LearnedValues(Struct):
+    known: KnownValues
+    class_means: Matrix
+    lighting: Lighting | None
+
+
+class PrototypeModel(Struct, tag="prototypes", tag_field="kind"):
+    prototypes: Matrix
+    tie_order: tuple[int, ...]
+    learned: LearnedValues | None
+
+
+class Document(Struct):
+    decisions: Decisions
+    images: Annotated[tuple[Image, ...], Meta(min_length=1)]
+    model: PrototypeModel | None

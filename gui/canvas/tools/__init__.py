@@ -1,0 +1,1 @@
+"""What the left button can do on the canvas: a class for each tool."""
