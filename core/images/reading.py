@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 from core.base.arrays import Array, Bytes
 from core.errors import UserError
-from core.images.formats.depth import full_range, has_open_range, unscaled_range
+from core.images.formats.depth import full_range, has_open_range, composite_range
 from core.images.formats.orientation import upright
-from core.images.formats.stored import Stored, Unreadable, check_plane
+from core.images.formats.stored import StoredImage, Unreadable, check_plane
 from core.images.image import Image
 from core.images.read_options import ReadOptions
 
@@ -68,7 +68,7 @@ def read_image_as(path: Path, options: ReadOptions) -> Image:
     )
 
 
-def _choice_notes(stored: Stored) -> list[str]:
+def _choice_notes(stored: StoredImage) -> list[str]:
     count = len(stored.pages)
     if stored.page is None:
         return [f"The {count} pages of this file are read as channels."]
@@ -85,7 +85,7 @@ def read_raw(path: Path, plane: int = 0) -> RawImage:
     elif values.shape[2] != 3:  # Inks or channels, which can only be given as their mixture.
         from core.images.formats.color import plain_rgb
 
-        value_range = unscaled_range(stored, None) if has_open_range(stored) else None
+        value_range = composite_range(stored, None) if has_open_range(stored) else None
         values = plain_rgb(full_range(stored, value_range))
     alpha = None if stored.alpha is None else stored.alpha[..., 0]
     return RawImage(values, stored.palette, alpha, stored.text, stored.lossy, stored.planes)
@@ -116,7 +116,7 @@ def _natural_order(path: Path) -> tuple[list[int | str], str]:
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def _decode(path: Path, options: ReadOptions) -> Stored:
+def _decode(path: Path, options: ReadOptions) -> StoredImage:
     try:
         if path.is_dir():
             raise Unreadable("this is a folder, not an image.")
@@ -142,7 +142,7 @@ def _cause(error: Exception) -> str:
     return "the file is damaged or cut short, or is of a kind that is not supported."
 
 
-def _read(file: BinaryIO, options: ReadOptions) -> Stored:
+def _read(file: BinaryIO, options: ReadOptions) -> StoredImage:
     start = file.read(64)
     file.seek(0)
     if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
@@ -155,7 +155,7 @@ def _read(file: BinaryIO, options: ReadOptions) -> Stored:
     return replace(stored, plane=frame, pages=stored.planes, page=frame)
 
 
-def _frame_reader(start: bytes) -> Callable[[BinaryIO, int], Stored]:
+def _frame_reader(start: bytes) -> Callable[[BinaryIO, int], StoredImage]:
     """Chosen by the file's first bytes, and imported only now, for a quick start."""
     if not start:
         raise Unreadable("the file is empty.")

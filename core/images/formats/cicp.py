@@ -6,7 +6,7 @@ from functools import cache
 import imagecodecs
 import numpy as np
 
-from core.images.formats.stored import Stored
+from core.images.formats.stored import StoredImage
 from core.images.srgb import linear_light
 
 _BT2020, _DISPLAY_P3 = 9, 12
@@ -18,7 +18,7 @@ _D65_XYY = (0.3127, 0.3290, 1)
 _HDR_TRANSFERS = (16, 18)
 
 
-def with_code_points(stored: Stored, primaries: int, transfer: int) -> Stored:
+def with_code_points(stored: StoredImage, primaries: int, transfer: int) -> StoredImage:
     """With the profile that they stand for, unless it has its own."""
     if transfer in _HDR_TRANSFERS:
         note = "This HDR image is not tone-mapped, so it may look flat."

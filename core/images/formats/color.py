@@ -10,7 +10,7 @@ import numpy as np
 from core.base.arrays import Array
 from core.images.channels import spread_colors
 from core.images.formats.bands import converted, looked_up, packed
-from core.images.formats.stored import Stored
+from core.images.formats.stored import StoredImage
 from core.images.srgb import Rgb
 
 _PROFILE_SPACES = {b"RGB ": ("rgb", 3), b"GRAY": ("gray", 1), b"CMYK": ("cmyk", 4)}
@@ -29,13 +29,13 @@ class SrgbPixels:
     notes: tuple[str, ...] = ()
 
 
-def to_srgb(stored: Stored, channel_colors: Sequence[Rgb] = ()) -> SrgbPixels:
+def to_srgb(stored: StoredImage, channel_colors: Sequence[Rgb] = ()) -> SrgbPixels:
     samples, profile = stored.samples, stored.profile
     if channel_colors:
         return SrgbPixels(_composite(samples, channel_colors))
     if not profile or stored.model in ("lab", "channels"):
         return SrgbPixels(plain_rgb(stored))
-    space, differs = _examined(profile)
+    space, differs = _inspect_profile(profile)
     if space == "rgb" and stored.model != "cmyk":
         own = plain_rgb(stored)
         if not differs:
@@ -55,7 +55,7 @@ def to_srgb(stored: Stored, channel_colors: Sequence[Rgb] = ()) -> SrgbPixels:
     return SrgbPixels(_transformed(samples, profile, space))
 
 
-def plain_rgb(stored: Stored) -> Array:
+def plain_rgb(stored: StoredImage) -> Array:
     """RGB by the color model alone."""
     samples = stored.samples
     if stored.palette is not None:
@@ -75,7 +75,7 @@ def plain_rgb(stored: Stored) -> Array:
 
 
 @lru_cache(32)
-def _examined(profile: bytes) -> tuple[str | None, bool]:
+def _inspect_profile(profile: bytes) -> tuple[str | None, bool]:
     """A profile's color space, or None if unusable, and whether it differs from sRGB."""
     try:
         space, count = _PROFILE_SPACES[profile[16:20]]
@@ -132,7 +132,7 @@ def _from_lab(band: Array) -> Array:
     return _transform(lab, imagecodecs.cms_profile("lab4"), "lab")
 
 
-def composite_colors(stored: Stored) -> tuple[Rgb, ...]:
+def composite_colors(stored: StoredImage) -> tuple[Rgb, ...]:
     """The channels' own colors if they all differ, or else colors that do."""
     colors, count = (
         tuple(filter(None, (one.color for one in stored.channels))),

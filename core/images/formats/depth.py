@@ -7,7 +7,7 @@ import numpy as np
 from core.base.arrays import Array, Mask
 from core.base.parallel import map_bands
 from core.images.formats.bands import converted
-from core.images.formats.stored import Stored
+from core.images.formats.stored import StoredImage
 
 WHITE_16 = 65535
 LARGEST_VALUE = 1e12
@@ -16,24 +16,24 @@ LARGEST_VALUE = 1e12
 ValueRange = tuple[float, float]
 
 _CAMERA_WHITES = (255, 1023, 4095, 16383, WHITE_16)
-_DIM = WHITE_16 // 4
+_DIM_PEAK = WHITE_16 // 4
 _SAMPLE_SIDE = 256
 _RANGE_MARGIN = 0.15
 
 
-def has_open_range(stored: Stored) -> bool:
+def has_open_range(stored: StoredImage) -> bool:
     """Whether the encoding leaves open which value is white."""
     if stored.model == "palette" or stored.samples.dtype == np.uint8:
         return False
     return stored.samples.dtype != np.uint16 or (stored.bits or 16) == 16
 
 
-def likely_range(stored: Stored, included: Mask | None) -> ValueRange:
+def likely_range(stored: StoredImage, included: Mask | None) -> ValueRange:
     """Black and white, by the declared depth or else by the least usual one that holds the data."""
     samples = stored.samples
     if samples.dtype == np.uint16:
         is_picture = stored.profile or stored.inverted or stored.model not in ("gray", "rgb")
-        if is_picture or not (spread_sample(samples, included) % 257).any():  # Made from 8 bits.
+        if is_picture or not (grid_sample(samples, included) % 257).any():  # Made from 8 bits.
             return 0, WHITE_16
     low, high = data_range(samples, included)
     if low >= 0 and samples.dtype.kind in "ui" and high <= WHITE_16:
@@ -45,7 +45,7 @@ def likely_range(stored: Stored, included: Mask | None) -> ValueRange:
     return min(low, 0), next(usual, high if high > min(low, 0) else high + 1)
 
 
-def unscaled_range(stored: Stored, included: Mask | None) -> ValueRange:
+def composite_range(stored: StoredImage, included: Mask | None) -> ValueRange:
     """The type's whole range if the data fits in that, or else the data's."""
     white = 1 if stored.samples.dtype.kind == "f" else WHITE_16
     low, high = (
@@ -56,24 +56,24 @@ def unscaled_range(stored: Stored, included: Mask | None) -> ValueRange:
     return min(low, 0), high if high > min(low, 0) else high + 1
 
 
-def full_range(stored: Stored, value_range: ValueRange | None) -> Stored:
+def full_range(stored: StoredImage, value_range: ValueRange | None) -> StoredImage:
     """With uint8 or uint16 samples, from black at 0 to white at the type's largest value."""
     if stored.model == "palette":
         return stored
-    samples = _leveled(stored.samples, stored.bits, value_range)
+    samples = _to_full_range(stored.samples, stored.bits, value_range)
     alpha = full_range_alpha(stored)
     if stored.inverted:
         samples = ~samples
     if stored.premultiplied and alpha is not None:
-        samples = _straightened(samples, alpha)
+        samples = _unpremultiplied(samples, alpha)
     return replace(stored, samples=samples, alpha=alpha)
 
 
-def full_range_alpha(stored: Stored) -> Array | None:
+def full_range_alpha(stored: StoredImage) -> Array | None:
     if stored.alpha is None or stored.model == "palette":
         return stored.alpha
     is_float = stored.alpha.dtype.kind == "f"
-    return _leveled(stored.alpha, stored.bits, (0, 1) if is_float else None)
+    return _to_full_range(stored.alpha, stored.bits, (0, 1) if is_float else None)
 
 
 def far_outside(samples: Array, value_range: ValueRange) -> Mask | None:
@@ -111,7 +111,7 @@ def data_range(samples: Array, included: Mask | None) -> ValueRange:
     return min(values, default=0), max(values, default=0)
 
 
-def spread_sample(samples: Array, included: Mask | None) -> Array:
+def grid_sample(samples: Array, included: Mask | None) -> Array:
     """(N, samples): the included pixels on a coarse grid."""
     grid = tuple(slice(None, None, side // _SAMPLE_SIDE or 1) for side in samples.shape[:2])
     if included is None:
@@ -123,13 +123,13 @@ def display_gain(pixels: Array, included: Mask | None) -> float:
     """What brings a 16-bit image that uses under a quarter of its range up to white."""
     if pixels.dtype == np.uint8:
         return 1.0
-    sample = spread_sample(pixels, included)
+    sample = grid_sample(pixels, included)
     # A quantile, because cameras have hot pixels.
     peak = int(np.quantile(sample, 0.9999, method="higher")) if sample.size else 0
-    return WHITE_16 / peak if 0 < peak <= _DIM else 1.0
+    return WHITE_16 / peak if 0 < peak <= _DIM_PEAK else 1.0
 
 
-def _leveled(samples: Array, bits: int | None, value_range: ValueRange | None) -> Array:
+def _to_full_range(samples: Array, bits: int | None, value_range: ValueRange | None) -> Array:
     if samples.dtype in (np.uint8, np.uint16) and value_range in (None, (0, WHITE_16)):
         return _widened(samples, bits or 8 * samples.itemsize)
     low, high = value_range or (0, WHITE_16)
@@ -154,7 +154,7 @@ def _stretched(samples: Array, low: float, high: float) -> Array:
     return converted(samples, stretch, np.uint16)
 
 
-def _straightened(samples: Array, alpha: Array) -> Array:
+def _unpremultiplied(samples: Array, alpha: Array) -> Array:
     white = np.iinfo(samples.dtype).max
     result = np.empty_like(samples)
 

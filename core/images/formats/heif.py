@@ -8,10 +8,16 @@ import pi_heif
 
 from core.images.formats.bands import converted
 from core.images.formats.cicp import with_code_points
-from core.images.formats.stored import Stored, check_plane, check_size, from_interleaved, numbered
+from core.images.formats.stored import (
+    StoredImage,
+    check_plane,
+    check_size,
+    from_interleaved,
+    numbered,
+)
 
 
-def read(file: BinaryIO, plane: int) -> Stored:
+def read(file: BinaryIO, plane: int) -> StoredImage:
     container = pi_heif.open_heif(file, convert_hdr_to_8bit=False, hdr_to_16bit=False)
     pictures = sorted(container, key=lambda picture: not picture.info["primary"])
     check_plane(plane, len(pictures))

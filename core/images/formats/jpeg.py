@@ -8,7 +8,13 @@ from typing import BinaryIO
 import imagecodecs
 
 from core.images.formats.orientation import EXIF_PREFIX, exif_orientation
-from core.images.formats.stored import TRUNCATED, Stored, Unreadable, check_size, from_interleaved
+from core.images.formats.stored import (
+    TRUNCATED,
+    StoredImage,
+    Unreadable,
+    check_size,
+    from_interleaved,
+)
 
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _LOSSLESS_FRAME, _SCAN, _APP1, _APP2 = 0xC3, 0xDA, 0xE1, 0xE2
@@ -16,7 +22,7 @@ _END = b"\xff\xd9"
 _ICC_PREFIX = b"ICC_PROFILE\0"
 
 
-def read(file: BinaryIO, plane: int) -> Stored:
+def read(file: BinaryIO, plane: int) -> StoredImage:
     segments = list(_header_segments(file))
     frame, header = next(segment for segment in segments if segment[0] in _FRAMES)
     bits, height, width, components = struct.unpack_from(">BHHB", header)
@@ -34,7 +40,7 @@ def read(file: BinaryIO, plane: int) -> Stored:
 
     if components == 4:
         inks = imagecodecs.jpeg8_decode(data, outcolorspace="CMYK")
-        stored = Stored(inks, "cmyk", inverted=True)  # Everyone follows Photoshop in this.
+        stored = StoredImage(inks, "cmyk", inverted=True)  # Everyone follows Photoshop in this.
     else:
         stored = from_interleaved(imagecodecs.jpeg8_decode(data))
     return replace(

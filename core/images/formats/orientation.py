@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.base.arrays import Array
 from core.images.formats.bands import packed
-from core.images.formats.stored import Stored
+from core.images.formats.stored import StoredImage
 
 EXIF_PREFIX = b"Exif\0\0"
 ORIENTATION_TAG = 274
@@ -26,7 +26,7 @@ def exif_orientation(exif: bytes) -> int:
     return 1
 
 
-def upright(stored: Stored) -> Stored:
+def upright(stored: StoredImage) -> StoredImage:
     """With contiguous arrays, so that the decoder's interleaved one can be freed."""
 
     def turned(samples: Array) -> Array:

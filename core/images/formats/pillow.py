@@ -16,7 +16,7 @@ from core.images.formats.cicp import with_code_points
 from core.images.formats.orientation import exif_orientation
 from core.images.formats.stored import (
     TRUNCATED,
-    Stored,
+    StoredImage,
     Unreadable,
     check_plane,
     check_size,
@@ -31,7 +31,7 @@ _HEADER_BYTES = 1 << 20
 _LOSSLESS_WEBP = re.compile(rb"VP8L....\x2f", re.DOTALL)
 
 
-def read(file: BinaryIO, plane: int) -> Stored:
+def read(file: BinaryIO, plane: int) -> StoredImage:
     with PIL.Image.open(file, formats=_FORMATS) as picture:
         check_size(*picture.size)
         frames = getattr(picture, "n_frames", 1)
@@ -50,7 +50,7 @@ def read(file: BinaryIO, plane: int) -> Stored:
         )
 
 
-def read_bmp(file: BinaryIO, plane: int) -> Stored:
+def read_bmp(file: BinaryIO, plane: int) -> StoredImage:
     try:
         return read(file, plane)
     except OSError as error:
@@ -70,7 +70,7 @@ def _contents(file: BinaryIO) -> bytes:
     return file.read()
 
 
-def _avif(data: bytes, picture: PIL.Image.Image, plane: int, frames: int) -> Stored:
+def _avif(data: bytes, picture: PIL.Image.Image, plane: int, frames: int) -> StoredImage:
     """Pillow reduces to 8 bits, but imagecodecs crashes when asked for one frame of several."""
     stored = (
         _frame(picture, plane) if frames > 1 else from_interleaved(imagecodecs.avif_decode(data))
@@ -82,21 +82,21 @@ def _avif(data: bytes, picture: PIL.Image.Image, plane: int, frames: int) -> Sto
     return replace(stored, bits=bits, lossy=True)
 
 
-def _webp(data: bytes, picture: PIL.Image.Image, plane: int, frames: int) -> Stored:
+def _webp(data: bytes, picture: PIL.Image.Image, plane: int, frames: int) -> StoredImage:
     """Pillow holds the GIL while it decodes, so it is left only the joining of frames."""
     animated = frames > 1 or b"ANIM" in data[:64]
     stored = _frame(picture, plane) if animated else from_interleaved(imagecodecs.webp_decode(data))
     return replace(stored, lossy=not _LOSSLESS_WEBP.search(data, 0, _HEADER_BYTES))
 
 
-def _frame(picture: PIL.Image.Image, plane: int) -> Stored:
+def _frame(picture: PIL.Image.Image, plane: int) -> StoredImage:
     picture.seek(plane)
     transparent = picture.info.get("transparency")
     if picture.mode == "P":
         indices = _array(picture)[..., None]
         palette = np.array(picture.getpalette(), np.uint8).reshape(-1, 3)
         alpha = None if transparent is None else looked_up(indices, _opacities(transparent))
-        return Stored(indices, "palette", alpha, palette=palette)
+        return StoredImage(indices, "palette", alpha, palette=palette)
     if transparent is not None:
         return from_interleaved(_array(picture.convert("RGBA" if picture.mode == "RGB" else "LA")))
     return replace(from_interleaved(_array(picture)), bits=1 if picture.mode == "1" else None)

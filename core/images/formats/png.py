@@ -12,14 +12,20 @@ import imagecodecs
 
 from core.images.formats.cicp import with_code_points
 from core.images.formats.orientation import exif_orientation
-from core.images.formats.stored import TRUNCATED, Stored, Unreadable, check_size, from_interleaved
+from core.images.formats.stored import (
+    TRUNCATED,
+    StoredImage,
+    Unreadable,
+    check_size,
+    from_interleaved,
+)
 
 _PALETTED = 3
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _MAX_INFLATED = 1 << 24
 
 
-def read(file: BinaryIO, plane: int) -> Stored:
+def read(file: BinaryIO, plane: int) -> StoredImage:
     width, height, bits, color_type = struct.unpack(">16xIIBB", file.read(26))
     check_size(width, height)
     file.seek(0)
@@ -43,7 +49,7 @@ def read(file: BinaryIO, plane: int) -> Stored:
     return with_code_points(stored, *named[b"cICP"][:2]) if b"cICP" in named else stored
 
 
-def _narrowed(stored: Stored, bits: int) -> Stored:
+def _narrowed(stored: StoredImage, bits: int) -> StoredImage:
     """The file's own gray levels, which libpng stretches to 8 bits."""
     alpha = None if stored.alpha is None else stored.alpha >> (8 - bits)
     return replace(stored, samples=stored.samples >> (8 - bits), alpha=alpha, bits=bits)

@@ -28,7 +28,7 @@ class StoredChannel:
 
 
 @dataclass(frozen=True, eq=False)
-class Stored:
+class StoredImage:
     samples: Array
     """(height, width, samples), without alpha."""
     model: Model
@@ -62,12 +62,12 @@ class Stored:
     lossy: bool = False
 
 
-def from_interleaved(decoded: Array) -> Stored:
+def from_interleaved(decoded: Array) -> StoredImage:
     """Gray or RGB, with or without alpha, as the number of samples shows."""
     samples = decoded.reshape(*decoded.shape[:2], -1)
     colors = 3 if samples.shape[2] >= 3 else 1
     alpha = samples[..., colors:] if samples.shape[2] > colors else None
-    return Stored(samples[..., :colors], "rgb" if colors == 3 else "gray", alpha)
+    return StoredImage(samples[..., :colors], "rgb" if colors == 3 else "gray", alpha)
 
 
 def fits(width: int, height: int) -> bool:

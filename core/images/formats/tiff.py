@@ -15,7 +15,7 @@ from core.images.formats.orientation import ORIENTATION_TAG
 from core.images.formats.stored import (
     TRUNCATED,
     Model,
-    Stored,
+    StoredImage,
     Unreadable,
     check_plane,
     check_size,
@@ -48,7 +48,7 @@ _READ_BYTES = 1 << 23
 _SEGMENT_WORTH_A_THREAD = 1 << 15
 
 
-def read(file: BinaryIO, options: ReadOptions) -> Stored:
+def read(file: BinaryIO, options: ReadOptions) -> StoredImage:
     with TiffFile(file) as tiff:
         _check_complete(tiff)
         planes = list_planes(tiff)
@@ -68,7 +68,7 @@ def read(file: BinaryIO, options: ReadOptions) -> Stored:
         _check_supported(page)
         is_gray = _MODELS[page.photometric][1] == 1
         stored = _picture(_with_channels(chosen, options) if is_gray else chosen, page)
-        offered = (stack or chosen).all_parts if is_gray else ()
+        offered = (stack or chosen).all_sources if is_gray else ()
         pixel_size_um, scale_notes = _scale(chosen)
         original = page if page_size(page) == page_size(chosen.full_size) else chosen.full_size
         (width, height), (full_width, full_height) = page_size(page), page_size(original)
@@ -76,8 +76,8 @@ def read(file: BinaryIO, options: ReadOptions) -> Stored:
             stored,
             bits=page.bitspersample if isinstance(page.bitspersample, int) else None,
             declared_white=_declared_white(page, chosen),
-            is_measurement=tiff.is_imagej or tiff.is_ome or len(chosen.all_parts) > 1,
-            channel_names=tuple(part.channel.name for part in offered),
+            is_measurement=tiff.is_imagej or tiff.is_ome or len(chosen.all_sources) > 1,
+            channel_names=tuple(source.channel.name for source in offered),
             profile=original.iccprofile,
             orientation=original.tags.valueof(ORIENTATION_TAG, 1),
             pixel_size_um=pixel_size_um,
@@ -101,8 +101,10 @@ def _with_channels(plane: Plane, options: ReadOptions) -> Plane:
     """Only the wanted channels' pages are read."""
     if not options.channels:
         return plane
-    wanted = wanted_channels(options.channels, [part.channel.name for part in plane.all_parts])
-    return replace(plane, parts=tuple(plane.all_parts[index] for index in wanted))
+    wanted = wanted_channels(
+        options.channels, [source.channel.name for source in plane.all_sources]
+    )
+    return replace(plane, sources=tuple(plane.all_sources[index] for index in wanted))
 
 
 def _declared_white(page: TiffPage, plane: Plane) -> int | None:
@@ -134,17 +136,22 @@ def _check_supported(page: TiffPage) -> None:
         raise Unreadable("this kind of TIFF is not supported. Save it as an RGB or gray image.")
 
 
-def _picture(plane: Plane, page: TiffPage) -> Stored:
-    pages = {index: _samples(plane.level, index) for index in {part.page for part in plane.parts}}
-    samples, channels = pages[plane.parts[0].page], tuple(part.channel for part in plane.parts)
+def _picture(plane: Plane, page: TiffPage) -> StoredImage:
+    pages = {
+        index: _samples(plane.level, index) for index in {source.page for source in plane.sources}
+    }
+    samples, channels = (
+        pages[plane.sources[0].page],
+        tuple(source.channel for source in plane.sources),
+    )
     if len(pages) > 1 and not channel_samples(page) and page.samplesperpixel > 1:
-        stack = np.concatenate([pages[part.page] for part in plane.parts], axis=2)
-        return Stored(stack, "channels")  # A color picture for each channel.
+        stack = np.concatenate([pages[source.page] for source in plane.sources], axis=2)
+        return StoredImage(stack, "channels")  # A color picture for each channel.
     alpha = alpha_sample(page)
     model, count = _MODELS[page.photometric]
     if model == "ycbcr" and page.compression in _JPEG and page.planarconfig == 1:
         model = "rgb"  # libjpeg has converted it.
-    stored = Stored(
+    stored = StoredImage(
         samples[..., :count],
         model,
         None if alpha is None else samples[..., alpha : alpha + 1],
@@ -152,8 +159,8 @@ def _picture(plane: Plane, page: TiffPage) -> Stored:
         inverted=page.photometric == PHOTOMETRIC.MINISWHITE,
         palette=_palette(page) if model == "palette" else None,
     )
-    if len(plane.all_parts) > 1 and count == 1:
-        stack = np.stack([pages[part.page][..., part.sample or 0] for part in plane.parts])
+    if len(plane.all_sources) > 1 and count == 1:
+        stack = np.stack([pages[source.page][..., source.sample or 0] for source in plane.sources])
         stored = replace(stored, samples=stack.transpose(1, 2, 0), channels=channels)
         return replace(stored, model="channels", palette=None) if len(stack) > 1 else stored
     stored = replace(stored, channels=channels if count == 1 else ())

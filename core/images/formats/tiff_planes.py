@@ -20,7 +20,7 @@ _AXIS_NAMES = {"T": "Time", "Z": "Slice", "C": "Channel"}
 
 
 @dataclass(frozen=True)
-class Part:
+class ChannelSource:
     """A page of a level, or one channel of a page that holds several."""
 
     page: int
@@ -36,18 +36,18 @@ class Plane:
     """The largest level of the pyramid that fits."""
     full_size: TiffPage
     acquisition: Acquisition
-    parts: tuple[Part, ...]
-    all_parts: tuple[Part, ...]
+    sources: tuple[ChannelSource, ...]
+    all_sources: tuple[ChannelSource, ...]
     """Those of the same slice and time point."""
 
     @property
     def is_single_channel(self) -> bool:
         """Whether it is one of several channels."""
-        return len(self.parts) < len(self.all_parts)
+        return len(self.sources) < len(self.all_sources)
 
     def tags_page(self) -> TiffPage:
         """The pages of a stack share the first one's tags. Those of a document have their own."""
-        page = self.level[self.parts[0].page] if self.level.kind in _PLAIN_KINDS else None
+        page = self.level[self.sources[0].page] if self.level.kind in _PLAIN_KINDS else None
         return self.level.keyframe if page is None else page.aspage()
 
 
@@ -60,11 +60,11 @@ def list_planes(tiff: TiffFile) -> list[Plane]:
         acquired = acquisition(tiff, series)
         several = len(pyramids) > 1 and level.kind != "generic"
         title = (levels[0].name or f"Image {number + 1}") if several else ""
-        for labels, parts, all_parts in _choices(level, acquired):
+        for labels, sources, all_sources in _choices(level, acquired):
             name = ", ".join(filter(None, [title, *labels]))
-            planes.append(Plane(name, level, levels[0].keyframe, acquired, parts, all_parts))
+            planes.append(Plane(name, level, levels[0].keyframe, acquired, sources, all_sources))
     if planes[0].level.kind == "generic":  # tifffile groups these pages by shape.
-        planes.sort(key=lambda plane: getattr(plane.level[plane.parts[0].page], "treeindex", ()))
+        planes.sort(key=lambda plane: getattr(plane.level[plane.sources[0].page], "treeindex", ()))
     return planes
 
 
@@ -74,17 +74,17 @@ def pages_as_channels(planes: list[Plane]) -> Plane | None:
     unexplained = all(plane.level is first.level and not plane.name for plane in planes)
     if not (unexplained and len(planes) > 1 and len(channel_samples(first.level.keyframe)) == 1):
         return None
-    parts = tuple(
-        Part(plane.parts[0].page, None, StoredChannel(f"Page {number}"))
+    sources = tuple(
+        ChannelSource(plane.sources[0].page, None, StoredChannel(f"Page {number}"))
         for number, plane in enumerate(planes, 1)
     )
-    return replace(first, parts=parts, all_parts=parts)
+    return replace(first, sources=sources, all_sources=sources)
 
 
 def holds_measured_channels(plane: Plane) -> bool:
     """Cytometers write a float page per channel and nothing else. Stacks have whole numbers."""
     is_float = plane.level.dtype.kind == "f"
-    return is_float and plane.level.kind in _PLAIN_KINDS and len(plane.parts) <= MAX_CHANNELS
+    return is_float and plane.level.kind in _PLAIN_KINDS and len(plane.sources) <= MAX_CHANNELS
 
 
 def page_size(page: TiffPage) -> tuple[int, int]:
@@ -124,8 +124,8 @@ def _is_extra(series: TiffPageSeries) -> bool:
 
 def _choices(
     level: TiffPageSeries, acquired: Acquisition
-) -> Iterator[tuple[list[str], tuple[Part, ...], tuple[Part, ...]]]:
-    """Labels, parts and all parts of each plane: at every position, all channels come first."""
+) -> Iterator[tuple[list[str], tuple[ChannelSource, ...], tuple[ChannelSource, ...]]]:
+    """Labels, sources and all sources of each plane: at every position, all channels come first."""
     axes = list(_page_axes(level))
     channel_steps = next((steps for axis, steps in axes if axis == "C"), range(1))
     others = [(axis, steps) for axis, steps in axes if axis != "C"]
@@ -138,16 +138,16 @@ def _choices(
             for (axis, steps), step in zip(others, position, strict=True)
             if axis in _AXIS_NAMES or len(others) > 1
         ]
-        parts = tuple(
-            Part(sum(position) + step, sample, channel)
+        sources = tuple(
+            ChannelSource(sum(position) + step, sample, channel)
             for (step, sample), channel in zip(places, channels, strict=True)
         )
-        if len(parts) == 1:
-            yield labels, parts, parts
+        if len(sources) == 1:
+            yield labels, sources, sources
             continue
-        yield [*labels, ALL_CHANNELS], parts, parts
-        for part in parts:
-            yield [*labels, part.channel.name], (part,), parts
+        yield [*labels, ALL_CHANNELS], sources, sources
+        for source in sources:
+            yield [*labels, source.channel.name], (source,), sources
 
 
 def _page_axes(level: TiffPageSeries) -> Iterator[tuple[str, range]]:

@@ -9,7 +9,7 @@ from core.images.channels import ONLY_CHANNEL, Channel, default_colors, distinct
 from core.images.formats import depth
 from core.images.formats.bands import converted
 from core.images.formats.color import composite_colors, to_srgb
-from core.images.formats.stored import Stored, StoredChannel, Unreadable, wanted_channels
+from core.images.formats.stored import StoredImage, StoredChannel, Unreadable, wanted_channels
 from core.images.image import Image
 from core.images.read_options import MAX_CHANNELS, ReadOptions
 from core.images.srgb import Rgb, as_rgb
@@ -19,7 +19,7 @@ BRIGHTENED = "This dim image is brightened on screen only."
 _LARGEST_TABLE_STEP = 16
 
 
-def to_image(stored: Stored, options: ReadOptions) -> Image:
+def to_image(stored: StoredImage, options: ReadOptions) -> Image:
     """Raises Unreadable if the file cannot be read as the options ask."""
     included = depth.finite_pixels(stored.samples)
     notes = () if included is None else ("Pixels that are infinite or not a number are left out.",)
@@ -34,7 +34,7 @@ def to_image(stored: Stored, options: ReadOptions) -> Image:
     return replace(image, notes=(*stored.notes, *image.notes, *notes))
 
 
-def _without_display_table(stored: Stored) -> Stored:
+def _without_display_table(stored: StoredImage) -> StoredImage:
     """A look-up table, inverting or colored, shows values and does not change them."""
     palette = stored.palette
     if palette is None:
@@ -65,7 +65,7 @@ def _is_gradient(palette: Bytes) -> bool:
     return bool(np.count_nonzero(steps) >= 15 and steps.mean() < _LARGEST_TABLE_STEP)
 
 
-def _is_read_as_channels(stored: Stored, options: ReadOptions) -> bool:
+def _is_read_as_channels(stored: StoredImage, options: ReadOptions) -> bool:
     has_channels = stored.model in ("gray", "channels")
     if options.kind == "channels" or options.channels:
         if not has_channels:
@@ -80,7 +80,7 @@ def _is_read_as_channels(stored: Stored, options: ReadOptions) -> bool:
     )
 
 
-def _channel_image(stored: Stored, included: Mask | None, options: ReadOptions) -> Image:
+def _channel_image(stored: StoredImage, included: Mask | None, options: ReadOptions) -> Image:
     values, count = stored.samples, stored.samples.shape[2]
     if count > MAX_CHANNELS:
         raise Unreadable(f"it has {count} channels. Choose up to {MAX_CHANNELS} with --channels.")
@@ -113,9 +113,9 @@ def _finite(band: Array) -> Array:
     return np.where(abs(band.astype(np.float64)) <= depth.LARGEST_VALUE, band, 0)
 
 
-def _contrasts(stored: Stored, included: Mask | None) -> list[tuple[float, float]]:
+def _contrasts(stored: StoredImage, included: Mask | None) -> list[tuple[float, float]]:
     """One channel is shown as a gray picture would be, unless that would show next to nothing."""
-    sample = depth.spread_sample(stored.samples, included)
+    sample = depth.grid_sample(stored.samples, included)
     if not len(sample):
         return [(0.0, 1.0)] * len(stored.channels)
     lows, highs = np.quantile(sample, (0.001, 0.999), axis=0).tolist()
@@ -131,7 +131,7 @@ def _contrasts(stored: Stored, included: Mask | None) -> list[tuple[float, float
     return contrasts
 
 
-def _color_image(stored: Stored, included: Mask | None, options: ReadOptions) -> Image:
+def _color_image(stored: StoredImage, included: Mask | None, options: ReadOptions) -> Image:
     value_range = out_of_range = None
     notes: tuple[str, ...] = ()
     if depth.has_open_range(stored):
@@ -144,8 +144,8 @@ def _color_image(stored: Stored, included: Mask | None, options: ReadOptions) ->
         if len(channel_colors) != stored.samples.shape[2]:
             count = stored.samples.shape[2]
             raise Unreadable(f"it has {count} channels, and the project {len(channel_colors)}.")
-    leveled = depth.full_range(stored, value_range)
-    colors = to_srgb(leveled, channel_colors)
+    scaled = depth.full_range(stored, value_range)
+    colors = to_srgb(scaled, channel_colors)
     own_pixels = colors.own_pixels
     is_rescaled = value_range not in (None, (0, depth.WHITE_16)) and stored.model in ("gray", "rgb")
     if is_rescaled and stored.samples.dtype == np.uint16 and not colors.profile:
@@ -161,7 +161,7 @@ def _color_image(stored: Stored, included: Mask | None, options: ReadOptions) ->
     return Image(
         colors.pixels,
         included,
-        _partial_alpha(leveled.alpha),
+        _partial_alpha(scaled.alpha),
         out_of_range=out_of_range,
         own_pixels=own_pixels,
         profile=colors.profile,
@@ -171,18 +171,18 @@ def _color_image(stored: Stored, included: Mask | None, options: ReadOptions) ->
     )
 
 
-def _encoded_range(stored: Stored) -> depth.ValueRange | None:
+def _encoded_range(stored: StoredImage) -> depth.ValueRange | None:
     """For a camera's packed 10 to 14 bits, so that its unpacked files are read alike."""
     return (0, 2**stored.bits - 1) if stored.bits and 8 < stored.bits < 16 else None
 
 
 def _value_range(
-    stored: Stored, included: Mask | None, options: ReadOptions
+    stored: StoredImage, included: Mask | None, options: ReadOptions
 ) -> tuple[depth.ValueRange, tuple[str, ...]]:
     """Black and white, and a note if they had to be taken from this image's own values."""
     if options.value_range:
         return options.value_range, ()
-    guess = depth.unscaled_range if options.kind == "composite" else depth.likely_range
+    guess = depth.composite_range if options.kind == "composite" else depth.likely_range
     low, high = guess(stored, included)
     if (low, high) in ((0, 1), (0, depth.WHITE_16), (0, stored.declared_white)):
         return (low, high), ()
