@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from core.base.arrays import Array, Bytes
 from core.errors import UserError
-from core.images.formats.depth import full_range, has_open_range, composite_range
+from core.images.formats.depth import composite_range, full_range, has_open_range
 from core.images.formats.orientation import upright
 from core.images.formats.stored import StoredImage, Unreadable, check_plane
 from core.images.image import Image
@@ -17,7 +17,7 @@ from core.images.read_options import ReadOptions
 
 IMAGE_SUFFIXES = (
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
-    *(".tif", ".tiff", ".btf", ".tf8", ".svs"),
+    *(".tif", ".tiff", ".btf", ".tf8", ".svs", ".ndpi", ".qptiff"),
     *(".bmp", ".gif", ".webp", ".heic", ".heif", ".hif", ".avif"),
 )
 
@@ -85,7 +85,7 @@ def read_raw(path: Path, plane: int = 0) -> RawImage:
     elif values.shape[2] != 3:  # Inks or channels, which can only be given as their mixture.
         from core.images.formats.color import plain_rgb
 
-        value_range = composite_range(stored, None) if has_open_range(stored) else None
+        value_range = composite_range(stored) if has_open_range(stored) else None
         values = plain_rgb(full_range(stored, value_range))
     alpha = None if stored.alpha is None else stored.alpha[..., 0]
     return RawImage(values, stored.palette, alpha, stored.text, stored.lossy, stored.planes)
@@ -120,6 +120,11 @@ def _decode(path: Path, options: ReadOptions) -> StoredImage:
     try:
         if path.is_dir():
             raise Unreadable("this is a folder, not an image.")
+        if path.suffix.lower() == ".mrxs":  # By its contents, it would pass for a JPEG.
+            raise Unreadable(
+                f"this is only a preview. The slide itself is in the folder “{path.stem}”, and "
+                "MRXS slides cannot be read yet. Export it as a TIFF or SVS."
+            )
         with path.open("rb") as file:
             stored = _read(file, options)
         if not stored.samples.size:

@@ -114,3 +114,24 @@ def test_truncated_heic(tmp_path):
     (tmp_path / "cut.heic").write_bytes(data[: len(data) // 4])
     with pytest.raises(UserError, match="cut short"):
         read_image(tmp_path / "cut.heic")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "size", "left_out"),
+    [
+        ("*.ndpi", 0.2282, 0),
+        ("*component_data*", 0.497, 0),
+        ("FEI*", 3.3724, 29 / 471),
+        ("*Zeiss_SEM*", 2.615, 0),
+        ("*with_DM*", 0.1687, 0),
+        ("rgb1.tif", None, 0.317),
+        ("float_raster*", None, 0.372),
+    ],
+)
+def test_instruments(pattern, size, left_out):
+    image = read_image(next((DATA / "instruments").glob(pattern)))
+    assert image.pixel_size_um == (size and pytest.approx(size, rel=1e-3))
+    assert (0 if image.included is None else 1 - image.included.mean()) == pytest.approx(
+        left_out, abs=1e-3
+    )
+    assert not image.pages

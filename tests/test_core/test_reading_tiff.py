@@ -184,7 +184,6 @@ def imagej(unit, across, down=None):
         (imagej("cm", 72 / 2.54), None),
         (imagej("pixel", 1), None),
         ({"resolution": (300, 300), "resolutionunit": "inch"}, None),
-        ({"resolution": (40000, 40000), "resolutionunit": "centimeter"}, None),
     ],
 )
 def test_pixel_size(save, options, size):

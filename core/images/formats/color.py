@@ -21,7 +21,7 @@ _TRANSFORM_PIXELS = 1 << 20
 
 @dataclass(frozen=True, eq=False)
 class SrgbPixels:
-    """These fields of an `Image`."""
+    """The converted colors. Each field means what it does in `Image`."""
 
     pixels: Array
     own_pixels: Array | None = None
@@ -135,7 +135,7 @@ def _from_lab(band: Array) -> Array:
 def composite_colors(stored: StoredImage) -> tuple[Rgb, ...]:
     """The channels' own colors if they all differ, or else colors that do."""
     colors, count = (
-        tuple(filter(None, (one.color for one in stored.channels))),
+        tuple(filter(None, (one.composite_color for one in stored.channels))),
         stored.samples.shape[2],
     )
     return colors if len(set(colors) - {(0, 0, 0)}) == count else tuple(spread_colors(count))

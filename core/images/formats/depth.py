@@ -45,12 +45,13 @@ def likely_range(stored: StoredImage, included: Mask | None) -> ValueRange:
     return min(low, 0), next(usual, high if high > min(low, 0) else high + 1)
 
 
-def composite_range(stored: StoredImage, included: Mask | None) -> ValueRange:
-    """The type's whole range if the data fits in that, or else the data's."""
+def composite_range(stored: StoredImage) -> ValueRange:
+    """The type's whole range if the data fits in that, or else the data's.
+
+    Excluded pixels count here, as they did for the saved projects that read a composite.
+    """
     white = 1 if stored.samples.dtype.kind == "f" else WHITE_16
-    low, high = (
-        (0, 0) if stored.samples.dtype == np.uint16 else data_range(stored.samples, included)
-    )
+    low, high = (0, 0) if stored.samples.dtype == np.uint16 else data_range(stored.samples, None)
     if low >= 0 and high <= white:
         return 0, white
     return min(low, 0), high if high > min(low, 0) else high + 1
@@ -76,22 +77,23 @@ def full_range_alpha(stored: StoredImage) -> Array | None:
     return _to_full_range(stored.alpha, stored.bits, (0, 1) if is_float else None)
 
 
-def far_outside(samples: Array, value_range: ValueRange) -> Mask | None:
-    """The pixels that clipping would give a plainly false color, or None if there are none."""
+def far_outside(samples: Array, included: Mask | None, value_range: ValueRange) -> Mask | None:
+    """The included pixels that clipping would give a plainly false color, or None if none."""
     margin = _RANGE_MARGIN * (value_range[1] - value_range[0])
     low, high = value_range[0] - margin, value_range[1] + margin
 
     def outside(rows: slice) -> Mask:
-        return np.asarray(((samples[rows] < low) | (samples[rows] > high)).any(axis=2))
+        is_outside = ((samples[rows] < low) | (samples[rows] > high)).any(axis=2)
+        return np.asarray(is_outside if included is None else is_outside & included[rows])
 
-    lowest, highest = data_range(samples, None)
+    lowest, highest = data_range(samples, included)
     return (
         None if low <= lowest and highest <= high else np.concatenate(map_bands(outside, samples))
     )
 
 
 def finite_pixels(samples: Array) -> Mask | None:
-    """None when all are."""
+    """The pixels whose samples are all usable numbers, or None when all pixels are such."""
     if samples.dtype.kind != "f":
         return None
     limit = min(LARGEST_VALUE, float(np.finfo(samples.dtype).max))
@@ -116,11 +118,12 @@ def grid_sample(samples: Array, included: Mask | None) -> Array:
     grid = tuple(slice(None, None, side // _SAMPLE_SIDE or 1) for side in samples.shape[:2])
     if included is None:
         return samples[grid].reshape(-1, samples.shape[2])
-    return np.asarray(samples[grid][included[grid]])
+    # The grid can miss a small scanned area altogether.
+    return np.asarray(samples[grid][included[grid]] if included[grid].any() else samples[included])
 
 
 def display_gain(pixels: Array, included: Mask | None) -> float:
-    """What brings a 16-bit image that uses under a quarter of its range up to white."""
+    """The factor that brightens a 16-bit image that uses under a quarter of its range."""
     if pixels.dtype == np.uint8:
         return 1.0
     sample = grid_sample(pixels, included)

@@ -103,7 +103,8 @@ def _runs_out_of_data(segments: list[Segment]) -> bool:
         return replace(scan, coded=coded + _FILLER)
 
     filled = [with_filler(segment) if segment.marker == SCAN else segment for segment in segments]
-    return not np.array_equal(*(imagecodecs.jpeg8_decode(joined(s)) for s in (segments, filled)))
+    before, after = (imagecodecs.jpeg8_decode(joined(each)) for each in (segments, filled))
+    return not np.array_equal(before, after)
 
 
 def _check_surplus(segments: list[Segment], count: int, marker: int) -> tuple[str, ...]:

@@ -27,7 +27,7 @@ def exif_orientation(exif: bytes) -> int:
 
 
 def upright(stored: StoredImage) -> StoredImage:
-    """With contiguous arrays, so that the decoder's interleaved one can be freed."""
+    """Turned by its orientation. The arrays are contiguous, so the decoder's own can be freed."""
 
     def turned(samples: Array) -> Array:
         if stored.orientation in (5, 6, 7, 8):
@@ -39,8 +39,15 @@ def upright(stored: StoredImage) -> StoredImage:
         return packed(samples)
 
     alpha = None if stored.alpha is None else turned(stored.alpha)
+    included = None if stored.included is None else turned(stored.included[..., None])[..., 0]
     downsample = (
         stored.downsample[::-1] if stored.orientation in (5, 6, 7, 8) else stored.downsample
     )
-    samples = turned(stored.samples)
-    return replace(stored, samples=samples, alpha=alpha, downsample=downsample, orientation=1)
+    return replace(
+        stored,
+        samples=turned(stored.samples),
+        alpha=alpha,
+        included=included,
+        downsample=downsample,
+        orientation=1,
+    )

@@ -1,13 +1,14 @@
 """What each format's reader hands over: the samples as stored, and what they mean."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from core.base.arrays import Array, Bytes
+from core.base.arrays import Array, Bytes, Mask
 from core.images.channels import ONLY_CHANNEL
 from core.images.image import MAX_PIXELS
-from core.images.srgb import Rgb
+from core.images.srgb import Rgb, as_rgb
 
 Model = Literal["gray", "rgb", "palette", "cmyk", "lab", "ycbcr", "channels"]
 
@@ -25,15 +26,22 @@ class StoredChannel:
     name: str
     color: Rgb | None = None
     contrast: tuple[float, float] | None = None
+    composite_color: Rgb | None = None
+    """Its color when channels are measured as a composite. Saved projects were fitted to these
+    colors, so they must not follow improvements to `color`."""
 
 
 @dataclass(frozen=True, eq=False)
 class StoredImage:
+    """One picture of a file, decoded but not yet interpreted."""
+
     samples: Array
     """(height, width, samples), without alpha."""
     model: Model
     alpha: Array | None = None
     """(height, width, 1)."""
+    included: Mask | None = None
+    """(height, width): the pixels that the file declares to be picture, or None when all are."""
     premultiplied: bool = False
     bits: int | None = None
     """How many bits of the dtype are in use, if not all."""
@@ -70,12 +78,17 @@ def from_interleaved(decoded: Array) -> StoredImage:
     return StoredImage(samples[..., :colors], "rgb" if colors == 3 else "gray", alpha)
 
 
-def fits(width: int, height: int) -> bool:
+def table_color(table: Array) -> Rgb:
+    """The color that stands for a (levels, 3) look-up table, whichever way it runs."""
+    return as_rgb(table[table.sum(axis=1, dtype=int).argmax()])
+
+
+def fits_limit(width: int, height: int) -> bool:
     return width * height <= MAX_PIXELS
 
 
 def check_size(width: int, height: int) -> None:
-    if not fits(width, height):
+    if not fits_limit(width, height):
         raise Unreadable(
             f"{width:,} × {height:,} pixels is over the limit of {MAX_PIXELS / 1e6:g} megapixels. "
             "Crop it or scale it down first."
@@ -94,6 +107,10 @@ def numbered(kind: str, count: int) -> tuple[str, ...]:
 def wanted_channels(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """The index in `names` of each wanted name, or number from 1."""
     known = {name.casefold(): index for index, name in enumerate(names)}
+    # A channel without a name is the same one whether the file calls it a page or a channel.
+    for index, name in enumerate(names):
+        if re.fullmatch(f"(Page|Channel) {index + 1}", name):
+            known = dict.fromkeys([f"page {index + 1}", f"channel {index + 1}"], index) | known
     # Channels named by wavelength or mass must not be mistaken for numbered ones.
     if not any(name in known for name in wanted if name.isdecimal()):
         known = {str(index + 1): index for index in range(len(names))} | known

@@ -11,6 +11,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, Tiff
 
 from core.base.arrays import Array, Bytes
 from core.base.parallel import THREADS, checkpoint
+from core.images.formats.calibration import Sides, pixel_sides
 from core.images.formats.orientation import ORIENTATION_TAG
 from core.images.formats.stored import (
     TRUNCATED,
@@ -21,6 +22,7 @@ from core.images.formats.stored import (
     check_size,
     wanted_channels,
 )
+from core.images.formats.tiff_coverage import coverage
 from core.images.formats.tiff_planes import (
     ALL_CHANNELS,
     Plane,
@@ -44,6 +46,7 @@ _MODELS: dict[int, tuple[Model, int]] = {
 }
 _JPEG = {COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY}
 _LOSSY = TIFF.IMAGE_COMPRESSIONS - {COMPRESSION.PNG}
+_JPEG2000_START, _JPEG2000_CHROMA_STEP = b"\xff\x4f\xff\x51", 42
 _READ_BYTES = 1 << 23
 _SEGMENT_WORTH_A_THREAD = 1 << 15
 
@@ -67,16 +70,20 @@ def read(file: BinaryIO, options: ReadOptions) -> StoredImage:
         check_size(*page_size(page))
         _check_supported(page)
         is_gray = _MODELS[page.photometric][1] == 1
-        stored = _picture(_with_channels(chosen, options) if is_gray else chosen, page)
+        stored = _read_plane(_with_channels(chosen, options) if is_gray else chosen, page)
         offered = (stack or chosen).all_sources if is_gray else ()
-        pixel_size_um, scale_notes = _scale(chosen)
         original = page if page_size(page) == page_size(chosen.full_size) else chosen.full_size
+        sides, calibration_notes = pixel_sides(tiff, chosen.series, original)
+        pixel_size_um, scale_notes = _scale(chosen, sides)
+        included, coverage_notes = coverage(tiff, chosen, stored, original)
+        is_measurement = tiff.is_imagej or tiff.is_ome or tiff.is_qpi
         (width, height), (full_width, full_height) = page_size(page), page_size(original)
         return replace(
             stored,
+            included=included,
             bits=page.bitspersample if isinstance(page.bitspersample, int) else None,
             declared_white=_declared_white(page, chosen),
-            is_measurement=tiff.is_imagej or tiff.is_ome or len(chosen.all_sources) > 1,
+            is_measurement=is_measurement or len(chosen.all_sources) > 1,
             channel_names=tuple(source.channel.name for source in offered),
             profile=original.iccprofile,
             orientation=original.tags.valueof(ORIENTATION_TAG, 1),
@@ -86,15 +93,19 @@ def read(file: BinaryIO, options: ReadOptions) -> StoredImage:
             plane=index,
             pages=tuple(names[one].removesuffix(f", {ALL_CHANNELS}") for one in pages),
             page=None if index is None else bisect_right(pages, index) - 1,
-            notes=stored.notes + scale_notes,
+            notes=stored.notes + calibration_notes + scale_notes + coverage_notes,
             lossy=page.compression in _LOSSY,
         )
 
 
 def _wants_pages_as_channels(stack: Plane, options: ReadOptions) -> bool:
-    if options.plane is not None or options.page is not None:
+    if options.page is not None:
+        # Options from a file whose first page holds as many channels as this one has pages.
+        return options.page == 0 and len(options.channels) == len(stack.sources)
+    if options.plane is not None:
         return False
-    return bool(options.channels) or (options.kind == "auto" and holds_measured_channels(stack))
+    is_open = options.kind in ("auto", "channels")
+    return bool(options.channels) or (is_open and holds_measured_channels(stack))
 
 
 def _with_channels(plane: Plane, options: ReadOptions) -> Plane:
@@ -136,9 +147,9 @@ def _check_supported(page: TiffPage) -> None:
         raise Unreadable("this kind of TIFF is not supported. Save it as an RGB or gray image.")
 
 
-def _picture(plane: Plane, page: TiffPage) -> StoredImage:
+def _read_plane(plane: Plane, page: TiffPage) -> StoredImage:
     pages = {
-        index: _samples(plane.level, index) for index in {source.page for source in plane.sources}
+        index: _read_page(plane.level, index) for index in {source.page for source in plane.sources}
     }
     samples, channels = (
         pages[plane.sources[0].page],
@@ -149,8 +160,8 @@ def _picture(plane: Plane, page: TiffPage) -> StoredImage:
         return StoredImage(stack, "channels")  # A color picture for each channel.
     alpha = alpha_sample(page)
     model, count = _MODELS[page.photometric]
-    if model == "ycbcr" and page.compression in _JPEG and page.planarconfig == 1:
-        model = "rgb"  # libjpeg has converted it.
+    if model in ("rgb", "ycbcr"):
+        model = "ycbcr" if _decodes_to_ycbcr(page) else "rgb"
     stored = StoredImage(
         samples[..., :count],
         model,
@@ -162,14 +173,35 @@ def _picture(plane: Plane, page: TiffPage) -> StoredImage:
     if len(plane.all_sources) > 1 and count == 1:
         stack = np.stack([pages[source.page][..., source.sample or 0] for source in plane.sources])
         stored = replace(stored, samples=stack.transpose(1, 2, 0), channels=channels)
-        return replace(stored, model="channels", palette=None) if len(stack) > 1 else stored
+        if len(stack) == 1:
+            return stored
+        # A palette, or white at zero, is only how the first channel was shown.
+        return replace(stored, model="channels", palette=None, inverted=False)
     stored = replace(stored, channels=channels if count == 1 else ())
     if samples.shape[2] > count + (alpha is not None):
         return replace(stored, notes=("Channels that are neither color nor alpha are left out.",))
     return stored
 
 
-def _samples(level: TiffPageSeries, index: int) -> Array:
+def _decodes_to_ycbcr(page: TiffPage) -> bool:
+    """Aperio's YCbCr slides are tagged as RGB, and some decoders convert by themselves."""
+    is_aperio_ycbcr = page.compression == COMPRESSION.APERIO_JP2000_YCBC
+    if page.photometric != PHOTOMETRIC.YCBCR and not is_aperio_ycbcr:
+        return False
+    if page.planarconfig != 1:
+        return True
+    return page.compression not in _JPEG and not _is_subsampled_jpeg2000(page)
+
+
+def _is_subsampled_jpeg2000(page: TiffPage) -> bool:
+    """OpenJPEG turns such tiles to RGB, and leaves the others as they were stored."""
+    file, tiles = page.parent.filehandle, zip(page.dataoffsets, page.databytecounts, strict=False)
+    file.seek(next((offset for offset, length in tiles if offset and length), 0))
+    _, has_header, header = file.read(256).partition(_JPEG2000_START)
+    return bool(has_header) and header[_JPEG2000_CHROMA_STEP] > 1
+
+
+def _read_page(level: TiffPageSeries, index: int) -> Array:
     """One page, as (height, width, samples)."""
     checkpoint()
     key = level.keyframe
@@ -201,8 +233,8 @@ def _palette(page: TiffPage) -> Bytes:
     return np.ascontiguousarray(colors >> 8 if colors.max() > 255 else colors, np.uint8)
 
 
-def _scale(plane: Plane) -> tuple[float | None, tuple[str, ...]]:
-    """The pixel size at the level that was read, and what to tell the user about either."""
+def _scale(plane: Plane, sides: Sides | None) -> tuple[float | None, tuple[str, ...]]:
+    """The pixel size at the level that was read, with notes on a smaller level or oblong pixels."""
     width, height = page_size(plane.level.keyframe)
     full_width, full_height = page_size(plane.full_size)
     notes: tuple[str, ...] = ()
@@ -211,7 +243,7 @@ def _scale(plane: Plane) -> tuple[float | None, tuple[str, ...]]:
             f"The full {full_width:,} × {full_height:,} pixels are over the limit, so this is the "
             f"largest level that fits, {width:,} × {height:,}.",
         )
-    if not (sides := plane.acquisition.pixel_sides_um):
+    if not sides:
         return None, notes
     if not math.isclose(*sides, rel_tol=0.01):
         notes += (

@@ -9,7 +9,7 @@ from math import prod
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from core.images.formats.microscopy import Acquisition, acquisition
-from core.images.formats.stored import StoredChannel, fits
+from core.images.formats.stored import StoredChannel, fits_limit
 from core.images.read_options import MAX_CHANNELS
 
 ALL_CHANNELS = "All channels"
@@ -30,15 +30,20 @@ class ChannelSource:
 
 @dataclass(frozen=True)
 class Plane:
+    """One choice: a page, slice or time point, with all its channels or with one."""
+
     name: str
     """Empty for a plain page."""
     level: TiffPageSeries
     """The largest level of the pyramid that fits."""
     full_size: TiffPage
+    """The first page of the largest level."""
+    series: int
+    """Its number among the file's series."""
     acquisition: Acquisition
     sources: tuple[ChannelSource, ...]
     all_sources: tuple[ChannelSource, ...]
-    """Those of the same slice and time point."""
+    """Of every channel at the same slice and time point."""
 
     @property
     def is_single_channel(self) -> bool:
@@ -55,24 +60,26 @@ def list_planes(tiff: TiffFile) -> list[Plane]:
     pyramids = list(_pyramids(tiff))
     planes = []
     for number, (series, levels) in enumerate(pyramids):
-        fitting = (level for level in levels if fits(*page_size(level.keyframe)))
+        fitting = (level for level in levels if fits_limit(*page_size(level.keyframe)))
         level = next(fitting, levels[0])
         acquired = acquisition(tiff, series)
         several = len(pyramids) > 1 and level.kind != "generic"
         title = (levels[0].name or f"Image {number + 1}") if several else ""
         for labels, sources, all_sources in _choices(level, acquired):
             name = ", ".join(filter(None, [title, *labels]))
-            planes.append(Plane(name, level, levels[0].keyframe, acquired, sources, all_sources))
+            planes.append(
+                Plane(name, level, levels[0].keyframe, series, acquired, sources, all_sources)
+            )
     if planes[0].level.kind == "generic":  # tifffile groups these pages by shape.
         planes.sort(key=lambda plane: getattr(plane.level[plane.sources[0].page], "treeindex", ()))
     return planes
 
 
 def pages_as_channels(planes: list[Plane]) -> Plane | None:
-    """Like gray pages as one picture, where the file does not say what they are."""
+    """The pages as one picture's channels, if they are gray, alike, and not described."""
     first = planes[0]
-    unexplained = all(plane.level is first.level and not plane.name for plane in planes)
-    if not (unexplained and len(planes) > 1 and len(channel_samples(first.level.keyframe)) == 1):
+    undescribed = all(plane.level is first.level and not plane.name for plane in planes)
+    if not (undescribed and len(planes) > 1 and len(channel_samples(first.level.keyframe)) == 1):
         return None
     sources = tuple(
         ChannelSource(plane.sources[0].page, None, StoredChannel(f"Page {number}"))
@@ -84,7 +91,8 @@ def pages_as_channels(planes: list[Plane]) -> Plane | None:
 def holds_measured_channels(plane: Plane) -> bool:
     """Cytometers write a float page per channel and nothing else. Stacks have whole numbers."""
     is_float = plane.level.dtype.kind == "f"
-    return is_float and plane.level.kind in _PLAIN_KINDS and len(plane.sources) <= MAX_CHANNELS
+    is_plain = plane.level.kind in (*_PLAIN_KINDS, "shaped")
+    return is_float and is_plain and len(plane.sources) <= MAX_CHANNELS
 
 
 def page_size(page: TiffPage) -> tuple[int, int]:
@@ -119,7 +127,9 @@ def _pyramids(tiff: TiffFile) -> Iterator[tuple[int, list[TiffPageSeries]]]:
 
 def _is_extra(series: TiffPageSeries) -> bool:
     page = series.keyframe
-    return bool(page.is_reduced or page.is_mask or _SLIDE_EXTRAS.fullmatch(series.name))
+    is_scan_map = series.kind == "ndpi" and series.name == "Map"
+    is_slide_extra = is_scan_map or _SLIDE_EXTRAS.fullmatch(series.name)
+    return bool(page.is_reduced or page.is_mask or is_slide_extra)
 
 
 def _choices(

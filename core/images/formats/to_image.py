@@ -9,22 +9,27 @@ from core.images.channels import ONLY_CHANNEL, Channel, default_colors, distinct
 from core.images.formats import depth
 from core.images.formats.bands import converted
 from core.images.formats.color import composite_colors, to_srgb
-from core.images.formats.stored import StoredImage, StoredChannel, Unreadable, wanted_channels
+from core.images.formats.stored import (
+    StoredChannel,
+    StoredImage,
+    Unreadable,
+    table_color,
+    wanted_channels,
+)
 from core.images.image import Image
 from core.images.read_options import MAX_CHANNELS, ReadOptions
 from core.images.srgb import Rgb, as_rgb
 
 BRIGHTENED = "This dim image is brightened on screen only."
 
-_LARGEST_TABLE_STEP = 16
+_NOT_FINITE = "Pixels that are infinite or not a number are left out."
+_MOST_TABLE_TURNS = 24
+_DARKEST_CONTRAST = 1 / 8
 
 
 def to_image(stored: StoredImage, options: ReadOptions) -> Image:
     """Raises Unreadable if the file cannot be read as the options ask."""
-    included = depth.finite_pixels(stored.samples)
-    notes = () if included is None else ("Pixels that are infinite or not a number are left out.",)
-    if stored.alpha is not None and not (visible := stored.alpha[..., 0] > 0).all():
-        included = visible if included is None else included & visible
+    included, notes = _included(stored)
     if options.kind != "composite":
         stored = _without_display_table(stored)
     if _is_read_as_channels(stored, options):
@@ -34,21 +39,33 @@ def to_image(stored: StoredImage, options: ReadOptions) -> Image:
     return replace(image, notes=(*stored.notes, *image.notes, *notes))
 
 
+def _included(stored: StoredImage) -> tuple[Mask | None, tuple[str, ...]]:
+    """The pixels that are declared as picture, visible and finite, with a note on the last."""
+    included = stored.included
+    if stored.alpha is not None and not (visible := stored.alpha[..., 0] > 0).all():
+        included = visible if included is None else included & visible
+    finite = depth.finite_pixels(stored.samples)
+    if finite is None or (included is not None and (finite | ~included).all()):
+        return included, ()
+    return finite if included is None else included & finite, (_NOT_FINITE,)
+
+
 def _without_display_table(stored: StoredImage) -> StoredImage:
-    """A look-up table, inverting or colored, shows values and does not change them."""
+    """Drops a look-up table, inverting or colored, which only says how to show the values."""
     palette = stored.palette
     if palette is None:
         return replace(stored, inverted=False) if stored.is_measurement else stored
+    if len(stored.channel_names) > 1:  # One of several channels, with the first one's table.
+        return replace(stored, model="gray", palette=None)
     is_gray_ramp = _is_ramp(palette) and (palette[-1] == 255).all()
     if not (_is_ramp(palette) or (stored.is_measurement and _is_gradient(palette))):
         return stored
     (channel,) = stored.channels or (StoredChannel(ONLY_CHANNEL),)
-    color = as_rgb(palette[palette.sum(axis=1, dtype=int).argmax()])
     return replace(
         stored,
         model="gray",
         palette=None,
-        channels=(replace(channel, color=color),),
+        channels=(replace(channel, color=table_color(palette)),),
         is_measurement=stored.is_measurement or not is_gray_ramp,
     )
 
@@ -60,9 +77,12 @@ def _is_ramp(palette: Bytes) -> bool:
 
 
 def _is_gradient(palette: Bytes) -> bool:
-    """As look-up tables are, whereas the colors of an indexed picture come in no order."""
-    steps = np.abs(np.diff(palette.astype(int), axis=0)).max(axis=1)
-    return bool(np.count_nonzero(steps) >= 15 and steps.mean() < _LARGEST_TABLE_STEP)
+    """A look-up table drifts over its whole length. A picture's palette jumps, or ends early."""
+    steps = np.diff(palette.astype(int), axis=0)
+    directions = (np.sign(column[column != 0]) for column in steps.T)
+    turns = max(np.count_nonzero(np.diff(direction)) for direction in directions)
+    changes = np.flatnonzero(steps.any(axis=1))
+    return bool(turns <= _MOST_TABLE_TURNS and len(changes) and changes[-1] >= len(steps) // 2)
 
 
 def _is_read_as_channels(stored: StoredImage, options: ReadOptions) -> bool:
@@ -92,8 +112,10 @@ def _channel_image(stored: StoredImage, included: Mask | None, options: ReadOpti
         names = tuple(channel.name for channel in described)
     if values.dtype not in (np.uint8, np.uint16):
         values = converted(values, _finite, np.float32)
+        if stored.included is not None:  # So that -32767 cannot leak into its neighbors.
+            values[~stored.included] = 0
     elif stored.inverted:
-        values = ~values
+        values = _encoded_white(stored) - values
     if len(options.channels) == len(names) and not any(map(str.isdecimal, options.channels)):
         names = options.channels if options.kind == "channels" else names
     colors = list(filter(None, (channel.color for channel in described)))
@@ -109,24 +131,35 @@ def _channel_image(stored: StoredImage, included: Mask | None, options: ReadOpti
     return Image(values, included, alpha, channels, read_as=read_as)
 
 
+def _encoded_white(stored: StoredImage) -> int:
+    return int(2 ** (stored.bits or 8 * stored.samples.itemsize) - 1)
+
+
 def _finite(band: Array) -> Array:
     return np.where(abs(band.astype(np.float64)) <= depth.LARGEST_VALUE, band, 0)
 
 
 def _contrasts(stored: StoredImage, included: Mask | None) -> list[tuple[float, float]]:
-    """One channel is shown as a gray picture would be, unless that would show next to nothing."""
+    """Black and white for display. A lone channel is shown as a gray picture, unless too flat."""
     sample = depth.grid_sample(stored.samples, included)
     if not len(sample):
         return [(0.0, 1.0)] * len(stored.channels)
     lows, highs = np.quantile(sample, (0.001, 0.999), axis=0).tolist()
     if len(stored.channels) == 1:
         is_deep = stored.samples.dtype != np.uint8
-        black, white = depth.likely_range(stored, included) if is_deep else (0, 255)
-        if not is_deep or not 0 < highs[0] - lows[0] < (white - black) / 8:
+        black, white = (
+            depth.likely_range(stored, included) if is_deep else (0, _encoded_white(stored))
+        )
+        if not is_deep or not 0 < highs[0] - lows[0] < (white - black) * _DARKEST_CONTRAST:
             return [(float(black), float(white))]
     contrasts = []
     for channel, low, high, peak in zip(stored.channels, lows, highs, sample.max(0), strict=True):
-        low, high = channel.contrast or (low, high if high > low else float(peak))
+        black, white = channel.contrast or (0, 0)
+        # The file's contrast may be unset, or span 16 bits where the camera filled 12.
+        if black < white and float(peak) - black >= (white - black) * _DARKEST_CONTRAST:
+            low, high = black, white
+        elif high <= low:
+            high = float(peak)
         contrasts.append((low, high) if low < high else (min(low, 0), max(low, 0) or 1.0))
     return contrasts
 
@@ -137,7 +170,7 @@ def _color_image(stored: StoredImage, included: Mask | None, options: ReadOption
     if depth.has_open_range(stored):
         value_range, notes = _value_range(stored, included, options)
         if options.value_range and options.kind != "composite":
-            out_of_range = depth.far_outside(stored.samples, value_range)
+            out_of_range = depth.far_outside(stored.samples, included, value_range)
     channel_colors: tuple[Rgb, ...] = ()
     if stored.model == "channels":
         channel_colors = options.composite_colors or composite_colors(stored)
@@ -172,8 +205,12 @@ def _color_image(stored: StoredImage, included: Mask | None, options: ReadOption
 
 
 def _encoded_range(stored: StoredImage) -> depth.ValueRange | None:
-    """For a camera's packed 10 to 14 bits, so that its unpacked files are read alike."""
-    return (0, 2**stored.bits - 1) if stored.bits and 8 < stored.bits < 16 else None
+    """The range of packed 10 to 14 bits, so that the same camera's unpacked files read alike.
+
+    A deep HEIC or AVIF photograph gives none: its 16-bit counterparts use the full range.
+    """
+    is_packed = 8 < (stored.bits or 0) < 16 and not stored.lossy
+    return (0, _encoded_white(stored)) if is_packed else None
 
 
 def _value_range(
@@ -182,8 +219,10 @@ def _value_range(
     """Black and white, and a note if they had to be taken from this image's own values."""
     if options.value_range:
         return options.value_range, ()
-    guess = depth.composite_range if options.kind == "composite" else depth.likely_range
-    low, high = guess(stored, included)
+    is_composite = options.kind == "composite"
+    low, high = (
+        depth.composite_range(stored) if is_composite else depth.likely_range(stored, included)
+    )
     if (low, high) in ((0, 1), (0, depth.WHITE_16), (0, stored.declared_white)):
         return (low, high), ()
     note = f"The {stored.samples.dtype} values are read from black at {low:g} to white at {high:g}."
