@@ -149,8 +149,9 @@ def test_surplus_data_gets_a_note_and_much_of_it_is_damage(write):
     data = KINDS["baseline"]
     (note,) = read_image(write(data[:-2] + bytes(range(200)) + END)).notes
     assert "more data than its picture needs" in note
-    with pytest.raises(UserError, match="damaged"):
-        read_image(write(data[:9000] + data[5000:]))
+    for odd in (data, with_samsung_scan(data), with_odd_adobe_marker(data)):
+        with pytest.raises(UserError, match="damaged"):
+            read_image(write(odd[:9000] + odd[5000:]))
 
 
 def test_a_clean_file_is_decoded_once(write, monkeypatch):
