@@ -1,7 +1,7 @@
 """Scores of a segmentation against ground truth."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import fsum
 from statistics import fmean
 
@@ -32,6 +32,11 @@ class Scores:
     adjusted_rand: float | None
     variation_of_information: float | None
     """In bits."""
+    extra_clusters: int = 0
+    """How many more clusters than classes have scored pixels. So many must count as wrong."""
+    joined: "Scores | None" = None
+    """If there are extra clusters: the scores with each joined to the class that it overlaps most.
+    Its groups are the joined clusters, in the order of their classes."""
 
     def summary(self) -> dict[str, float | None]:
         return {
@@ -44,7 +49,11 @@ class Scores:
 
 def score(labels: Bytes, groups: int, truth: Truth) -> Scores:
     counts, first_pixel = _tabulate(labels, groups, truth)
-    return score_matched(counts, _match(counts, first_pixel))
+    scores = score_matched(counts, _match(counts, first_pixel))
+    extra = int(counts[:-1].any(axis=1).sum() - counts.any(axis=0).sum())
+    if extra <= 0:
+        return scores
+    return replace(scores, extra_clusters=extra, joined=_score_joined(counts, first_pixel))
 
 
 def score_matched(counts: Array, class_of_group: tuple[int | None, ...]) -> Scores:
@@ -166,6 +175,15 @@ def _match(counts: Array, first_pixel: Array) -> tuple[int | None, ...]:
     pairs = zip(groups[rows], classes[columns], strict=True)
     matches = {int(group): int(match) for group, match in pairs if counts[group, match]}
     return tuple(matches.get(group) for group in range(len(groups)))
+
+
+def _score_joined(counts: Array, first_pixel: Array) -> Scores:
+    clusters = counts[:-1][counts[:-1].any(axis=1)]
+    by_position = first_pixel.min(axis=0).argsort()  # Ties fall as they do in `_match`.
+    best = by_position[clusters[:, by_position].argmax(axis=1)]
+    classes = np.unique(best).tolist()
+    joined = [clusters[best == one].sum(axis=0) for one in classes]
+    return score_matched(np.array([*joined, counts[-1]]), tuple(classes))
 
 
 def _row_order(class_of_group: tuple[int | None, ...]) -> list[int]:

@@ -62,10 +62,10 @@ def test_every_score_equals_the_libraries(groups, classes):
     scores = score(labels, groups, truth)
 
     scored = included & (labels != EXCLUDED)
-    actual, found = true[scored], labels[scored]
+    actual, clusters = true[scored], labels[scored]
     matched = np.full(256, -1)
     matched[:groups] = [-1 if match is None else match for match in scores.class_of_group]
-    predicted, each = matched[found], {"labels": range(classes)}
+    predicted, each = matched[clusters], {"labels": range(classes)}
     for name, reference in {
         "precision": metrics.precision_score,
         "sensitivity": metrics.recall_score,
@@ -78,10 +78,10 @@ def test_every_score_equals_the_libraries(groups, classes):
     negatives = metrics.multilabel_confusion_matrix(actual, predicted, **each)[:, 0]
     assert scores.per_class["specificity"] == pytest.approx(negatives[:, 0] / negatives.sum(1))
     assert scores.accuracy == pytest.approx(metrics.accuracy_score(actual, predicted))
-    assert scores.adjusted_rand == pytest.approx(metrics.adjusted_rand_score(actual, found))
-    bits = variation_of_information(actual, found).sum()
+    assert scores.adjusted_rand == pytest.approx(metrics.adjusted_rand_score(actual, clusters))
+    bits = variation_of_information(actual, clusters).sum()
     assert scores.variation_of_information == pytest.approx(bits)
-    table = metrics.cluster.contingency_matrix(found, actual)
+    table = metrics.cluster.contingency_matrix(clusters, actual)
     counted = score(labels, groups, truth)
     assert np.array_equal(counted.confusion, table[[min(row, groups) for row in counted.rows]])
     wrong = wrong_pixels(labels, truth, scores)
@@ -99,6 +99,7 @@ def test_numbering_changes_nothing(pixels, new_group, new_class):
     renumbered = np.array(new_group, np.uint8)[labels], truth_of(np.array(new_class)[true], 4)
     before, after = score(labels, 4, truth_of(true, 4)), score(renumbered[0], 4, renumbered[1])
     assert before.summary() == after.summary()
+    assert (before.joined and before.joined.summary()) == (after.joined and after.joined.summary())
     wrong = wrong_pixels(labels, truth_of(true, 4), before)
     assert np.array_equal(wrong, wrong_pixels(*renumbered, after))
 
@@ -112,6 +113,24 @@ def test_matched_pairs_lie_on_the_diagonal():
 
 def test_ties_go_to_the_larger_iou():
     assert scores_of([[4, 3], [4, 0], [0, 9]]).class_of_group == (None, 0, 1)
+
+
+def test_extra_clusters_are_also_scored_joined_to_their_best_class():
+    scores = scores_of([[6, 0], [3, 1], [0, 0], [2, 8]])
+    assert (scores.extra_clusters, scores.accuracy) == (1, 0.7)
+    assert scores.joined.confusion.tolist() == [[9, 1], [2, 8]]
+    assert scores.joined.summary() == scores_of([[9, 1], [2, 8]]).summary()
+
+
+def test_only_clusters_and_classes_with_pixels_count_toward_extra_clusters():
+    scores = scores_of([[6, 0], [0, 0], [2, 8]])
+    assert (scores.extra_clusters, scores.joined) == (0, None)
+    assert scores_of([[6, 0], [3, 0]]).joined.accuracy == 1
+
+
+def test_joining_leaves_unclassified_pixels_wrong():
+    scores = score(np.array([[0, 1, 2, UNCLASSIFIED]], np.uint8), 3, truth_of([0, 0, 1, 1]))
+    assert (scores.extra_clusters, scores.joined.accuracy) == (1, 0.75)
 
 
 def test_a_pair_without_overlap_is_unmatched():
