@@ -1,20 +1,19 @@
 """Generated masks of each kind."""
 
 import json
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pytest
-import tifffile
 from PIL import Image, PngImagePlugin
 from scipy.ndimage import gaussian_filter
 from skimage import data
 
 from core.errors import UserError
-from core.images.truth import LABELS_CHUNK, read_truth
+from core.images.truth import LABELS_CHUNK, MaskOptions, read_truth
+from tests.test_core.truth_samples import SHAPES, X, Y, paletted, save_and_read
 
-Y, X = np.mgrid[:200, :300]
-SHAPES = np.select([np.hypot(Y - 90, X - 80) < 55, np.hypot(Y - 110, X - 215) < 45], [2, 1])
 GRAYS = np.array([0, 128, 255], np.uint8)
 COLORS = np.array([[0, 0, 0], [0, 0, 255], [255, 0, 0]], np.uint8)
 GRAY_NAMES, COLOR_NAMES = ("0", "128", "255"), ("0", "#0000ff", "#ff0000")
@@ -23,26 +22,11 @@ PHOTO = data.camera()[100:300, 100:400]
 
 @pytest.fixture
 def read(tmp_path):
-    def read(mask, suffix=".png", size=None, **options):
-        path = tmp_path / f"mask{suffix}"
-        if suffix == ".tif":
-            tifffile.imwrite(path, mask)
-        else:
-            (Image.fromarray(mask) if isinstance(mask, np.ndarray) else mask).save(path, **options)
-        (truth,) = read_truth(path, *(size or np.shape(mask)[:2]))
-        return truth
-
-    return read
+    return partial(save_and_read, tmp_path)
 
 
 def blurred(mask, sigma):
     return gaussian_filter(mask.astype(float), sigma, axes=(0, 1)).round().astype(mask.dtype)
-
-
-def paletted(indices, palette):
-    picture = Image.fromarray(indices.astype(np.uint8))
-    picture.putpalette(np.array(palette, np.uint8).tobytes())
-    return picture
 
 
 @pytest.mark.parametrize(
@@ -52,7 +36,7 @@ def paletted(indices, palette):
         (COLORS, ".bmp", COLOR_NAMES),
         (np.array([0, 1, 2], np.uint8), ".png", ("0", "1", "2")),
         (np.array([0, 300, 301], np.uint16), ".png", ("0", "300", "301")),
-        (np.array([-1, 5, 20_000_001], np.int32), ".tif", ("-1", "5", "20000001")),
+        (np.array([1, 5, 20_000_001], np.int32), ".tif", ("1", "5", "20000001")),
         (np.array([0, 0.5, 1], np.float32), ".tif", ("0", "0.5", "1")),
     ],
 )
@@ -135,10 +119,10 @@ def test_stray_pixels_join_their_surroundings(read, strays):
 
 @pytest.mark.parametrize("side", [1, 2, 7, 10])
 @pytest.mark.parametrize("shuffled", [False, True])
-def test_hundreds_of_instances(read, side, shuffled):
+def test_hundreds_of_classes(read, side, shuffled):
     numbers = np.random.default_rng(0).permutation(600) if shuffled else np.arange(600)
     mask = (numbers[Y // 10 * 30 + X // 10] + 1) * (np.maximum(Y % 10, X % 10) < side)
-    truth = read(mask.astype(np.uint16))
+    truth = read(mask.astype(np.uint16), how=MaskOptions("classes"))
     assert truth.labels.dtype == np.uint16 and np.array_equal(truth.labels, mask - mask.min())
 
 
@@ -199,6 +183,41 @@ def test_photographs_are_refused(read, name, suffix, backdrop):
     margins = [(backdrop, backdrop)] * 2 + [(0, 0)] * (photo.ndim - 2)
     with pytest.raises(UserError, match="photograph"):
         read(np.pad(photo, margins, constant_values=255), suffix)
+
+
+@pytest.mark.parametrize("contrast", [1, 0.2])
+@pytest.mark.parametrize(("name", "suffix"), [("coffee", ".png"), ("coins", ".jpg")])
+def test_a_small_photograph_on_a_wide_backdrop_is_refused(read, name, suffix, contrast):
+    photo = np.array(Image.fromarray(getattr(data, name)()).resize((60, 60))) * contrast
+    margins = [(250, 250)] * 2 + [(0, 0)] * (photo.ndim - 2)
+    with pytest.raises(UserError, match="photograph"):
+        read(np.pad(photo.astype(np.uint8), margins), suffix)
+
+
+@pytest.mark.parametrize("quality", [75, 90, 100])
+@pytest.mark.parametrize("labels", [np.minimum(SHAPES, 1), SHAPES, np.array([0, 3, 7])[SHAPES]])
+def test_small_labels_in_a_jpeg(read, labels, quality):
+    truth = read(labels.astype(np.uint8), ".jpg", quality=quality)
+    assert truth.names == tuple(map(str, np.unique(labels)))
+    assert (np.array(truth.names, int)[truth.labels] == labels).mean() > 0.98
+
+
+def test_labels_that_a_jpeg_has_erased_get_a_note(read):
+    assert "one value" in read(np.minimum(SHAPES, 1).astype(np.uint8), ".jpg", quality=50).notes[0]
+
+
+@pytest.mark.parametrize("grays", [GRAYS[::2], GRAYS])
+def test_a_finely_detailed_jpeg(read, grays):
+    field = gaussian_filter(np.random.default_rng(0).random(X.shape), 1)
+    labels = np.digitize(field, np.quantile(field, np.arange(1, len(grays)) / len(grays)))
+    truth = read(grays[labels], ".jpg")
+    assert truth.names == tuple(map(str, grays)) and (truth.labels == labels).mean() > 0.999
+
+
+def test_a_small_patch_of_pure_color_keeps_its_name_in_a_jpeg(read):
+    mask = COLORS[SHAPES // 2]
+    mask[151:163, 203:215] = COLORS[2]
+    assert read(mask, ".jpg").names == COLOR_NAMES
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.mat", "a.seg"])

@@ -17,10 +17,10 @@ def assign(codes: Array, values: Floats, centers: Floats, slack: float) -> Array
     from scipy.spatial import KDTree
 
     distance, nearest = KDTree(centers).query(values)
-    evident = np.where(distance <= slack, nearest, _NONE)
+    exact_class = np.where(distance <= slack, nearest, _NONE)
     labels = np.empty(codes.shape, np.min_scalar_type(len(centers)))
     map_chunks(
-        lambda a, b: _assign_rows(codes, values, centers, nearest, evident, a, b, labels),
+        lambda a, b: _assign_rows(codes, values, centers, nearest, exact_class, a, b, labels),
         len(codes),
         _ROWS_PER_CHUNK,
     )
@@ -33,7 +33,7 @@ def _assign_rows(
     values: Floats,
     centers: Floats,
     nearest: Array,
-    evident: Array,
+    exact_class: Array,
     top: int,
     bottom: int,
     labels: Array,
@@ -41,30 +41,32 @@ def _assign_rows(
     for y in range(top, bottom):
         for x in range(codes.shape[1]):
             code = codes[y, x]
-            label = _surrounding(codes, evident, y, x)
+            label = _surrounding(codes, exact_class, y, x)
             if label == _NONE and len(centers) > 2:
-                label = _side_of_edge(codes, values[code], centers, nearest[code], evident, y, x)
-            elif label == _NONE or evident[code] != _NONE:
+                label = _side_of_edge(
+                    codes, values[code], centers, nearest[code], exact_class, y, x
+                )
+            elif label == _NONE or exact_class[code] != _NONE:
                 label = nearest[code]
             labels[y, x] = label
 
 
 @kernel
-def _surrounding(codes: Array, evident: Array, y: int, x: int) -> int:
-    """The class that the pixel's four neighbors evidently share, if they do."""
+def _surrounding(codes: Array, exact_class: Array, y: int, x: int) -> int:
+    """The class whose value all four neighbors have, or else _NONE."""
     height, width = codes.shape
-    label = evident[codes[y, abs(x - 1) if width > 1 else x]]
+    label = exact_class[codes[y, abs(x - 1) if width > 1 else x]]
     shared = (
-        (x + 1 == width or evident[codes[y, x + 1]] == label)
-        and (y == 0 or evident[codes[y - 1, x]] == label)
-        and (y + 1 == height or evident[codes[y + 1, x]] == label)
+        (x + 1 == width or exact_class[codes[y, x + 1]] == label)
+        and (y == 0 or exact_class[codes[y - 1, x]] == label)
+        and (y + 1 == height or exact_class[codes[y + 1, x]] == label)
     )
     return int(label) if shared else _NONE
 
 
 @kernel
 def _side_of_edge(
-    codes: Array, value: Floats, centers: Floats, nearest: int, evident: Array, y: int, x: int
+    codes: Array, value: Floats, centers: Floats, nearest: int, exact_class: Array, y: int, x: int
 ) -> int:
     """The nearer of two classes on either side, if their blend explains the value best.
 
@@ -72,8 +74,8 @@ def _side_of_edge(
     """
     best, least = nearest, _blend(value, centers[nearest], centers[nearest])[0]
     for down, across in AXES:
-        before = _class_toward(codes, evident, y, x, -down, -across)
-        after = _class_toward(codes, evident, y, x, down, across)
+        before = _class_toward(codes, exact_class, y, x, -down, -across)
+        after = _class_toward(codes, exact_class, y, x, down, across)
         if before != after and min(before, after) != _NONE:
             if nearest in (before, after):
                 return nearest
@@ -84,14 +86,14 @@ def _side_of_edge(
 
 
 @kernel
-def _class_toward(codes: Array, evident: Array, y: int, x: int, down: int, across: int) -> int:
-    """The class of the first undoubted region in one direction."""
+def _class_toward(codes: Array, exact_class: Array, y: int, x: int, down: int, across: int) -> int:
+    """The first class, in one direction, that a pixel shares with its four neighbors."""
     for distance in range(1, _REACH):
         row, column = y + distance * down, x + distance * across
         if not (0 <= row < codes.shape[0] and 0 <= column < codes.shape[1]):
             break
-        label = evident[codes[row, column]]
-        if label != _NONE and _surrounding(codes, evident, row, column) == label:
+        label = exact_class[codes[row, column]]
+        if label != _NONE and _surrounding(codes, exact_class, row, column) == label:
             return int(label)
     return _NONE
 

@@ -1,7 +1,6 @@
 """Matching masks to images by name."""
 
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,24 +9,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.images.reading import IMAGE_SUFFIXES
+from core.images.truth.contents import is_mask_of_photograph
+from core.images.truth.names import (
+    LABEL_SUFFIXES,
+    has_mask_word,
+    is_named_for_probabilities,
+    same_stems,
+    stem_before_number,
+    stem_of,
+    stems_by_mask_word,
+)
+from core.images.truth.own_results import is_picture_of_result, may_be_own_result
 
-_WORD = (
-    r"(?:mask|label|seg|segmentation|gt|truth|ground[-_ ]?truth|anno|annotation|manual|instance)s?"
-)
-_MASK_WORD = re.compile(rf"(?<![a-z]){_WORD}(?![a-z])")
-_MASK_OF = (
-    re.compile(rf"(.+?)(?:[-_. ]{_WORD})+(?:[-_ ]?\d+)?"),
-    re.compile(rf"{_WORD}[-_ ](.+)"),
-)
-_NUMBERED = re.compile(r"(.+)_\d+")
-_LABEL_SUFFIXES = (".mat", ".seg")
 _SETTLED_NS = 2_000_000_000  # The coarsest clock of any common file system.
 
 
 class _Listing(NamedTuple):
     folders: list[Path]
     by_stem: dict[str, list[Path]]
-    by_owner: dict[str, list[Path]]
+    by_image_stem: dict[str, list[Path]]
     """Files under each stem of an image that they could be a mask of."""
 
 
@@ -45,57 +45,65 @@ def without_masks(images: list[Path], folder: Path) -> list[Path]:
 
 def _find(image: Path, folder: Path, listings: list[_Listing]) -> list[Path]:
     image, root = image.parent.resolve() / image.name, folder.resolve()
-    stem = image.stem.lower()
+    stem = stem_of(image)
     siblings = _listing(image.parent).by_stem
     ranks = {}
     for listing in listings:
-        for file in listing.by_owner.get(stem, ()):
+        for file in listing.by_image_stem.get(stem, ()):
             mask = root / file.relative_to(folder)
-            own_stem = mask.stem.lower()
-            numbered = _stem_before_number(own_stem) == stem
+            own_stem = stem_of(mask)
+            numbered = stem_before_number(own_stem) == stem
             if numbered and own_stem in siblings:
                 continue  # img1_2 is another image, or the mask of one.
+            if is_picture_of_result(mask, siblings):
+                continue
             if own_stem == stem and image.is_relative_to(root):
-                taken = mask.parent != image.parent and len(listing.by_stem[stem]) > 1
-                if taken and not _is_marked(mask, root):
+                has_own_image = mask.parent != image.parent and len(listing.by_stem[stem]) > 1
+                if has_own_image and not _is_marked(mask, root):
                     continue
-                if _photo_likeness(mask, root) >= _photo_likeness(image, root):
+                if not _is_the_mask_of_pair(mask, image, root):
                     continue
             # Sets side by side reuse names, so only the closest relatives count.
-            ancestors = len(set(mask.parents) & set(image.parents))
-            namesakes = len(set(mask.parent.parts) & set(image.parent.parts))
-            ranks[file] = (ancestors, _is_marked(mask, root), namesakes, not numbered)
+            shared_ancestors = len(set(mask.parents) & set(image.parents))
+            shared_folder_names = len(set(mask.parent.parts) & set(image.parent.parts))
+            ranks[file] = (
+                not may_be_own_result(mask),
+                not is_named_for_probabilities(mask),
+                shared_ancestors,
+                _is_marked(mask, root),
+                shared_folder_names,
+                not numbered,
+            )
     best = max(ranks.values(), default=None)
     return sorted(file for file, rank in ranks.items() if rank == best)
 
 
 def _is_marked(file: Path, root: Path) -> bool:
     """Whether its name, or that of a folder below the root, says that it is a mask."""
-    named = _MASK_WORD.search(str(file.relative_to(root)).lower())
-    return bool(named) or file.suffix.lower() in _LABEL_SUFFIXES
+    return has_mask_word(str(file.relative_to(root))) or file.suffix.lower() in LABEL_SUFFIXES
+
+
+def _is_the_mask_of_pair(file: Path, other: Path, root: Path) -> bool:
+    """Which of two files with one stem is the mask: by name, by pixels, or by kind and size."""
+    if file != other and _is_marked(file, root) == _is_marked(other, root):
+        if is_mask_of_photograph(file, other):
+            return True
+        if is_mask_of_photograph(other, file):
+            return False
+    return _photo_likeness(file, root) < _photo_likeness(other, root)
 
 
 def _photo_likeness(file: Path, root: Path) -> tuple[bool, bool, float, bool]:
-    """Tells which of two files with one stem is the image, without decoding either."""
+    """Higher for the likelier image of two files with one stem."""
     suffix = file.suffix.lower()
     size = file.stat().st_size if file.exists() else float("inf")
     return not _is_marked(file, root), suffix in (".jpg", ".jpeg"), size, suffix != ".png"
 
 
-def _stem_before_number(stem: str) -> str | None:
-    return match[1] if (match := _NUMBERED.fullmatch(stem)) else None
-
-
-def _owners(file: Path) -> set[str]:
-    stem = file.stem.lower()
-    owners = {stem, _stem_before_number(stem)}
-    owners.update(match[1] for pattern in _MASK_OF if (match := pattern.fullmatch(stem)))
-    if _MASK_WORD.fullmatch(stem):
-        owners.add(file.absolute().parent.name.lower())
-    base, _, extension = stem.rpartition(".")
-    if f".{extension}" in IMAGE_SUFFIXES:
-        owners.add(base)
-    return set(filter(None, owners))
+def _image_stems(file: Path) -> set[str]:
+    """The stems of all the images that the file could be a mask of."""
+    stems = same_stems(file) | stems_by_mask_word(file)
+    return stems | set(filter(None, [stem_before_number(stem_of(file))]))
 
 
 def _listings(folder: Path) -> Iterator[_Listing]:
@@ -124,14 +132,14 @@ def _scan(folder: Path, _version: tuple[int, int]) -> _Listing:
             if entry.name.startswith("."):
                 continue
             if entry.is_dir():
-                if not (entry.is_symlink() and _leads_back(path)):
+                if not (entry.is_symlink() and _links_to_an_ancestor(path)):
                     listing.folders.append(path)
-            elif (suffix := path.suffix.lower()) in IMAGE_SUFFIXES or suffix in _LABEL_SUFFIXES:
-                listing.by_stem[path.stem.lower()].append(path)
-                for owner in _owners(path):
-                    listing.by_owner[owner].append(path)
+            elif (suffix := path.suffix.lower()) in IMAGE_SUFFIXES or suffix in LABEL_SUFFIXES:
+                listing.by_stem[stem_of(path)].append(path)
+                for stem in _image_stems(path):
+                    listing.by_image_stem[stem].append(path)
     return listing
 
 
-def _leads_back(link: Path) -> bool:
+def _links_to_an_ancestor(link: Path) -> bool:
     return any(parent.resolve().is_relative_to(link.resolve()) for parent in link.parents)

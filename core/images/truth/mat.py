@@ -9,9 +9,11 @@ from core.base.arrays import Array
 from core.errors import UserError
 from core.images.truth.truth import fits
 
+BSDS_NAME = "Segmentation"
 
-def read_mat(path: Path, height: int, width: int) -> list[Array]:
-    """Each `Segmentation`, as BSDS stores them, or else each matrix that fits the image."""
+
+def read_mat(path: Path, height: int, width: int) -> list[tuple[str, Array]]:
+    """Each BSDS segmentation, or else each matrix that fits the image, with its name."""
     from scipy.io import loadmat
 
     with path.open("rb") as file:
@@ -21,12 +23,12 @@ def read_mat(path: Path, height: int, width: int) -> list[Array]:
             raise UserError("MATLAB 7.3 files cannot be read. Save it with -v7.") from None
         except Exception as error:  # Damage surfaces as almost any type.
             raise UserError("this is not a MATLAB file, or it is damaged.") from error
-    found = list(_label_images("", contents))
-    if not found:
+    matrices = list(_label_images("", contents))
+    if not matrices:
         raise UserError("it holds no matrix of whole numbers to use as a mask.")
-    segmentations = [labels for name, labels in found if name == "Segmentation"]
-    fitting = [labels for _, labels in found if fits(labels.shape, height, width)]
-    return segmentations or fitting or [max((labels for _, labels in found), key=np.size)]
+    segmentations = [(name, labels) for name, labels in matrices if name == BSDS_NAME]
+    fitting = [(name, labels) for name, labels in matrices if fits(labels.shape, height, width)]
+    return segmentations or fitting or [max(matrices, key=lambda matrix: matrix[1].size)]
 
 
 def _label_images(name: str, item: object) -> Iterator[tuple[str, Array]]:

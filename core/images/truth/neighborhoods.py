@@ -22,9 +22,9 @@ class Neighborhoods(NamedTuple):
     calm: Array
     """All eight are within the tolerance."""
     crisp: Array
-    """Solid, or joined to its like against a field of one clearly different value."""
+    """Solid, or part of a line or a hard edge: it touches its own value and one distant value."""
     specks: Array
-    """Alone in a field of one other value."""
+    """All eight have one other value."""
     fragments: Array
     """Not joined to an earlier pixel of its value: about one for each connected region."""
     passing: Array

@@ -2,36 +2,51 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from core.base.arrays import UNCLASSIFIED
 from core.errors import UserError
 from core.images.reading import RawImage, read_raw
-from core.images.truth.mat import read_mat
+from core.images.truth.instances import as_objects, holds_objects
+from core.images.truth.mat import BSDS_NAME, read_mat
+from core.images.truth.names import is_named_for_objects
+from core.images.truth.options import AUTOMATIC, MaskOptions
+from core.images.truth.own_results import LABELS_CHUNK
+from core.images.truth.pages import last_axis_classes, page_classes
 from core.images.truth.pictures import picture_classes
 from core.images.truth.seg import read_seg
-from core.images.truth.truth import Classes, Truth, require_fit
+from core.images.truth.truth import Classes, Truth, fits, require_fit
 from core.images.truth.values import exact_classes
-
-LABELS_CHUNK = "Chromaseg"
-"""The PNG text chunk that marks our own labels.png: a JSON list of the names of its indices."""
+from core.images.truth.void import without_unscored
 
 
-def read_truths(paths: Iterable[Path], height: int, width: int) -> list[Truth]:
-    return [truth for path in paths for truth in read_truth(path, height, width)]
+class _Segmentation(NamedTuple):
+    classes: Classes
+    is_literal: bool = False
+    """Whether its format says what the values mean, so that none is taken for void or an object."""
 
 
-def read_truth(path: Path, height: int, width: int) -> list[Truth]:
+def read_truths(
+    paths: Iterable[Path], height: int, width: int, options: MaskOptions = AUTOMATIC
+) -> list[Truth]:
+    return [truth for path in paths for truth in read_truth(path, height, width, options)]
+
+
+def read_truth(
+    path: Path, height: int, width: int, options: MaskOptions = AUTOMATIC
+) -> list[Truth]:
     """The segmentations in a file, at the size of an image."""
     try:
-        found = _read_classes(path, height, width)
-        sources = [f"{path.name}, {index + 1} of {len(found)}" for index in range(len(found))]
-        return [
-            classes.as_truth(height, width, source if len(found) > 1 else path.name)
-            for classes, source in zip(found, sources, strict=True)
-        ]
+        segmentations = _read_segmentations(path, height, width)
+        truths, count = [], len(segmentations)
+        for number, segmentation in enumerate(segmentations, 1):
+            source = f"{path.name}, {number} of {count}" if count > 1 else path.name
+            truths.append(_interpreted(segmentation, path, options).as_truth(height, width, source))
+        return truths
     except OSError as error:
         raise UserError(f"{path.name}: {error.strerror or error}.") from error
     except UserError as error:
@@ -40,20 +55,50 @@ def read_truth(path: Path, height: int, width: int) -> list[Truth]:
         raise UserError(f"{path.name}: {error}") from error
 
 
-def _read_classes(path: Path, height: int, width: int) -> list[Classes]:
+def _interpreted(segmentation: _Segmentation, path: Path, options: MaskOptions) -> Classes:
+    guessing = not segmentation.is_literal
+    classes = without_unscored(segmentation.classes, options.ignore, find_void=guessing)
+    if options.read_as == "objects" or (
+        options.read_as == "auto"
+        and guessing
+        and holds_objects(classes, is_named_for_objects(path))
+    ):
+        return as_objects(classes)
+    return classes
+
+
+def _read_segmentations(path: Path, height: int, width: int) -> list[_Segmentation]:
     match path.suffix.lower():
         case ".mat":
-            planes = read_mat(path, height, width)
+            matrices = read_mat(path, height, width)
         case ".seg":
-            planes = [read_seg(path)]
+            matrices = [(BSDS_NAME, read_seg(path))]
         case _:
-            raw = read_raw(path)
-            require_fit(raw.values.shape, height, width)
-            ours = LABELS_CHUNK in raw.text and raw.palette is not None
-            return [_own_classes(raw) if ours else picture_classes(raw)]
-    for plane in planes:
-        require_fit(plane.shape, height, width)
-    return [exact_classes(plane) for plane in planes]
+            return [_read_picture(path, height, width)]
+    for _, labels in matrices:
+        require_fit(labels.shape, height, width)
+    return [_Segmentation(exact_classes(labels), name == BSDS_NAME) for name, labels in matrices]
+
+
+def _read_picture(path: Path, height: int, width: int) -> _Segmentation:
+    raw = read_raw(path)
+    if not fits(raw.values.shape, height, width) and (
+        classes := last_axis_classes(path, raw, height, width)
+    ):
+        return _Segmentation(classes)
+    require_fit(raw.values.shape, height, width)
+    if LABELS_CHUNK in raw.text and raw.palette is not None:
+        return _Segmentation(_own_classes(raw), is_literal=True)
+    if classes := page_classes(path, raw):
+        return _Segmentation(classes)
+    classes = picture_classes(raw)
+    if raw.lossy and len(classes.names) == 1:
+        note = "It holds one value. Lossy compression can erase labels as close as 0 and 1."
+        classes = replace(classes, notes=(*classes.notes, note))
+    if len(raw.planes) > 1:
+        note = f"Its pages are not one for each class, so only “{raw.planes[0]}” is read."
+        classes = replace(classes, notes=(*classes.notes, note))
+    return _Segmentation(classes)
 
 
 def _own_classes(raw: RawImage) -> Classes:
@@ -67,4 +112,5 @@ def _own_classes(raw: RawImage) -> Classes:
     if not (isinstance(names, list) and labels.max() < len(names) <= len(raw.palette)):
         raise UserError("its list of class names is damaged, or does not cover its labels.")
     colors = raw.palette[: len(names)]
-    return Classes(labels, tuple(map(str, names)), colors, None if included.all() else included)
+    classes = Classes(labels, tuple(map(str, names)), colors, None if included.all() else included)
+    return replace(classes, indices=np.arange(len(names), dtype=float))

@@ -1,10 +1,10 @@
 """A reference segmentation, and how the classes of a file become one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.base.arrays import UNCLASSIFIED, Array, Bytes, Mask, read_only
+from core.base.arrays import UNCLASSIFIED, Array, Bytes, Floats, Mask, read_only
 from core.base.label_maps import count_labels
 from core.errors import UserError
 from core.images.truth.colors import display_colors
@@ -28,6 +28,10 @@ class Truth:
     included: Mask | None = None
     """(height, width): False where the mask says nothing, or None when it covers every pixel."""
     source: str = ""
+    objects: Array | None = None
+    """(height, width), if the mask was read as objects: each one's number, and 0 elsewhere."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how the mask was read, to show after its name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +43,38 @@ class Classes:
     colors: Array
     """(classes, 1 or 3): as in the file, where they may be no good for display."""
     included: Mask | None = None
+    numbers: Floats | None = None
+    """Each class's gray value, or else its palette index, if all have one."""
+    indices: Floats | None = None
+    """Each class's palette index."""
+    is_deep: bool = False
+    """Whether the file has integers of more than 8 bits, as instance masks tend to."""
+    objects: Array | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def named_by_value(cls, labels: Array, values: Array) -> "Classes":
-        return cls(labels, tuple(map(name_of, values)), values)
+        numbers = values[:, 0] if values.shape[1] == 1 else None
+        return cls(labels, tuple(map(name_of, values)), values, numbers=numbers)
+
+    def sizes(self) -> Array:
+        """The number of included pixels in each class."""
+        labels = self.labels if self.included is None else self.labels[self.included]
+        return count_labels(labels, len(self.names))
+
+    def only(self, kept: Mask) -> "Classes":
+        """Without the other classes, whose pixels are no longer included."""
+        included = kept[self.labels] if self.included is None else kept[self.labels] & self.included
+        new_labels = ((np.cumsum(kept) - 1) * kept).astype(self.labels.dtype)
+        return replace(
+            self,
+            labels=new_labels[self.labels],
+            names=tuple(name for name, keep in zip(self.names, kept, strict=True) if keep),
+            colors=self.colors[kept],
+            included=None if included.all() else included,
+            numbers=None if self.numbers is None else self.numbers[kept],
+            indices=None if self.indices is None else self.indices[kept],
+        )
 
     def as_truth(self, height: int, width: int, source: str) -> Truth:
         count = len(self.names)
@@ -52,11 +84,13 @@ class Classes:
         labels = _resized(labels, height, width)
         included = None if self.included is None else _resized(self.included, height, width)
         pixels = count_labels(labels if included is None else labels[included], count)
-        return Truth(labels, self.names, display_colors(self.colors), pixels, included, source)
+        objects = None if self.objects is None else _resized(self.objects, height, width)
+        colors = display_colors(self.colors)
+        return Truth(labels, self.names, colors, pixels, included, source, objects, self.notes)
 
 
 def name_of(value: Array) -> str:
-    """A gray is a number even in a color file, so its name never depends on the other classes."""
+    """`128` or `#ff0000`. A gray is a number even in a color file, so it has one name in a set."""
     if np.ptp(value) == 0:
         return f"{value[0]:.0f}" if value[0] % 1 == 0 else f"{value[0]:g}"
     return "#" + "".join(f"{int(channel):02x}" for channel in value)

@@ -9,6 +9,8 @@ from core.images.truth.truth import Classes
 AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 """The four lines through a pixel, as steps down and across."""
 
+_SAMPLED_ROWS = 256
+
 
 def index_values(pixels: Array) -> tuple[Array, Floats]:
     """(height, width) codes and the (distinct, 1 or 3) values that they stand for, ascending."""
@@ -24,6 +26,11 @@ def index_values(pixels: Array) -> tuple[Array, Floats]:
     _fill_runs(np.append(starts, keys.size), narrow, codes.reshape(-1))
     values = pixels[np.unravel_index(example, codes.shape)].reshape(len(distinct), -1)
     return read_only(codes), values.astype(np.float64)
+
+
+def sampled(pixels: Array) -> Array:
+    """Some whole rows, evenly spread."""
+    return pixels[:: len(pixels) // _SAMPLED_ROWS + 1]
 
 
 def exact_classes(pixels: Array) -> Classes:
