@@ -1,6 +1,6 @@
 """Scores of a segmentation against ground truth."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import fsum
 from statistics import fmean
@@ -93,6 +93,18 @@ def mean_and_range(
         name: (fmean(known), min(known), max(known)) if known else None
         for name, known in columns.items()
     }
+
+
+def joined_spread(scores: Sequence[Scores]) -> dict[str, tuple[float, float, float] | None] | None:
+    """`mean_and_range` with extra clusters joined to their best class, or None without any."""
+    if not any(one.joined for one in scores):
+        return None
+    return mean_and_range((one.joined or one).summary() for one in scores)
+
+
+def extra_clusters_note(extra: int) -> str:
+    clusters = "1 cluster" if extra == 1 else f"{extra} clusters"
+    return f"There are more clusters than true classes, so {clusters} must count as wrong."
 
 
 def wrong_pixels(labels: Bytes, truth: Truth, scores: Scores) -> Bytes:

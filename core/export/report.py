@@ -9,7 +9,7 @@ import numpy as np
 from core import __version__
 from core.base.arrays import Array
 from core.clustering.segmentation import Segmentation
-from core.evaluation.scores import Scores, mean_and_range
+from core.evaluation.scores import Scores, joined_spread, mean_and_range
 from core.evaluation.silhouette import Silhouette, band
 from core.images.srgb import hex_color
 from core.images.truth import Truth
@@ -112,15 +112,18 @@ def silhouette_report(silhouette: Silhouette | None) -> Report | None:
 
 def truth_report(truths: Sequence[Truth], scores: Sequence[Scores]) -> Report:
     """Means over the segmentations, with the first one's confusion matrix."""
-    spread = mean_and_range([one.summary() for one in scores])
+    spread, joined = mean_and_range([one.summary() for one in scores]), joined_spread(scores)
     return {
         **{name: values and values[0] for name, values in spread.items()},
         "confusion": scores[0].confusion.tolist(),
+        "extra_clusters": max(one.extra_clusters for one in scores),
+        "joined": joined and {name: values and values[0] for name, values in joined.items()},
         "range": {name: values and values[1:] for name, values in spread.items()},
         "each": [
             {
                 "source": truth.source,
                 "classes": truth.names,
+                "notes": truth.notes,
                 **one.summary(),
                 "per_class": one.per_class,
                 "rows": [int(row) for row in one.rows],

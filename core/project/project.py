@@ -9,6 +9,7 @@ from core.clustering.settings import Settings
 from core.features.space import FeatureSpace
 from core.images.channels import Channel
 from core.images.read_options import ReadOptions
+from core.images.truth.options import AUTOMATIC, MaskOptions
 from core.models.classes import Grouping
 from core.models.fitted import FittedModel
 from core.project.scale import TypedScale
@@ -43,6 +44,7 @@ class Project:
     """Whether the run waits at frame 0."""
     grouping: Grouping = field(default_factory=Grouping)
     min_speck: int = 0
+    mask_options: MaskOptions = AUTOMATIC
     model: FittedModel | None = None
     """Where the run must end, once that is saved, tuned to truth or settled."""
 

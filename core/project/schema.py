@@ -105,6 +105,11 @@ class Grouping(Struct):
     anchors: tuple[Anchor, ...]
 
 
+class MaskOptions(Struct, frozen=True):
+    read_as: Literal["auto", "classes", "objects"] = "auto"
+    ignore: tuple[str, ...] = ()
+
+
 class Decisions(Struct):
     reading: Reading
     channel_display: tuple[Channel, ...]
@@ -113,6 +118,7 @@ class Decisions(Struct):
     excluded_colors: tuple[ExcludedColor, ...]
     grouping: Grouping
     min_speck: int
+    mask_options: MaskOptions = MaskOptions()
 
 
 class KnownValues(Struct):

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from core.clustering.settings import Settings
-from core.images.truth import Truth, read_truths
+from core.images.truth import MaskOptions, Truth, read_truths
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import settled
 from core.pipeline.summary import ImageSet
@@ -51,8 +51,9 @@ class Result:
         return cls(analysis, cloud, animation, truths)
 
 
-def _truth_inputs(analysis: Analysis) -> tuple[tuple[Path, ...], int, int]:
-    return analysis.entry.truth, analysis.loaded.decoded.height, analysis.loaded.decoded.width
+def _truth_inputs(analysis: Analysis) -> tuple[tuple[Path, ...], int, int, MaskOptions]:
+    image = analysis.loaded.decoded
+    return analysis.entry.truth, image.height, image.width, analysis.project.mask_options
 
 
 @dataclass(frozen=True, eq=False)
