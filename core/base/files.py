@@ -1,96 +1,175 @@
-"""Writing files whole or not at all, under safe names, and never over something precious."""
+"""Writing files whole or not at all, and never over something precious."""
 
-import re
+import os
 import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from typing import NewType
 
+from core.base.claims import claimed, make_folder, remove_if_empty, writing_to
+from core.base.signals import uninterrupted
 from core.errors import UserError
 
-_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_LONGEST_NAME = 200  # In bytes; file systems allow 255.
+
+@dataclass(frozen=True)
+class Inputs:
+    """The files that a run reads, under whatever name."""
+
+    identities: frozenset[Hashable] = frozenset()
+
+    def __contains__(self, path: Path) -> bool:
+        return _identity(path) in self.identities
 
 
-def safe_name(text: str) -> str:
-    """Text as one part of a file name, on any system."""
-    name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text)
-    name = name.encode(errors="replace")[:_LONGEST_NAME].decode(errors="ignore").strip(". ")
-    return f"_{name}" if not name or _RESERVED.fullmatch(name) else name
-
-
-def folder_names(images: Sequence[Path], taken: Iterable[str] = ()) -> list[str]:
-    """Each image's stem, made distinct where it has to be, even where case does not count."""
-    stems = [safe_name(image.stem) for image in images]
-    used, repeated = {name.casefold() for name in taken}, set()
-    for stem in stems:
-        if stem.casefold() in used:
-            repeated.add(stem.casefold())
-        used.add(stem.casefold())
-    names = []
-    for image, stem in zip(images, stems, strict=True):
-        name = stem
-        if stem.casefold() in repeated:
-            name, copy = safe_name(f"{stem}-{image.suffix[1:]}"), 1
-            base = name
-            while name.casefold() in used:
-                copy += 1
-                name = f"{base}-{copy}"
-            used.add(name.casefold())
-        names.append(name)
-    return names
-
-
-Inputs = NewType("Inputs", frozenset[Path])
-NO_INPUTS = Inputs(frozenset())
+NO_INPUTS = Inputs()
 
 
 def inputs_at(paths: Iterable[Path], also: Inputs = NO_INPUTS) -> Inputs:
-    """Resolved once, since a long batch asks about them for every file that it writes."""
-    return Inputs(also | {path.resolve() for path in paths})
+    return Inputs(also.identities | set(map(_identity, paths)) - {None})
+
+
+def _identity(path: Path) -> Hashable:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    # Some network drives give every file the number 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else str(path.resolve()).casefold()
+
+
+def real_path(path: Path) -> Path:
+    """Like `resolve`, which raises RuntimeError on a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def guard(targets: Iterable[Path], inputs: Inputs, overwrite: bool) -> None:
-    """Refuse to replace an input ever, or anything else without leave."""
-    existing = [target for target in targets if target.exists()]
+    """Refuse to replace an input ever, anything else without leave, or what cannot be replaced."""
+    targets = list(targets)
+    existing = [target for target in targets if _identity(target)]
     for target in existing:
-        if target.resolve() in inputs:
+        if target in inputs:
             raise UserError(f"{target} is an input, and would be overwritten. Write elsewhere.")
     if existing and not overwrite:
         raise UserError(f"{existing[0]} exists already. Write elsewhere, or add --overwrite.")
+    _require_writable(targets)
+
+
+def _require_writable(targets: Iterable[Path]) -> None:
+    folders = set()
+    for target in targets:
+        with writing_to(target):
+            real = real_path(target) if target.is_symlink() else target
+            folders.add(real.parent)
+            if real.exists():
+                _require_replaceable(real)
+    for folder in sorted(folders):
+        nearest = next((one for one in (folder, *folder.parents) if one.exists()), folder)
+        if not nearest.is_dir():
+            raise UserError(f"Cannot write to {folder}: {nearest} is not a folder.")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise UserError(f"Cannot write to {nearest}: the folder is read-only.")
+
+
+def _require_replaceable(file: Path) -> None:
+    if not file.is_file():
+        raise UserError(f"{file} is in the way, and is not a file. Write elsewhere.")
+    if not (file.stat().st_mode & 0o222 and os.access(file, os.W_OK)):
+        raise UserError(f"{file} is read-only. Allow writing to it, or write elsewhere.")
+    with _unless_held(file):
+        file.open("r+b").close()
+    if sys.platform != "win32":  # Only Windows protects an open file. Elsewhere there is a marker.
+        for marker in (f".~lock.{file.name}#", f"~${file.name}"):  # LibreOffice's and Excel's.
+            if _identity(file.with_name(marker)):
+                raise UserError(
+                    f"{file} is open in another program. Close it there, "
+                    f"or delete {marker} beside it if that program has crashed."
+                )
 
 
 @contextmanager
-def whole_files(folder: Path) -> Iterator[Path]:
-    """A hidden folder to write into. Its files move to `folder` only if all goes well."""
-    missing = [path for path in (folder, *folder.parents) if not path.exists()]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".chromaseg-", dir=folder) as name:
-            staging = Path(name)
-            yield staging
-            moves = {
-                path: folder / path.relative_to(staging)
-                for path in staging.rglob("*")
-                if path.is_file()
-            }
-            for target in moves.values():
-                target.parent.mkdir(exist_ok=True)
-            for path, target in moves.items():
-                if target.is_file():
-                    shutil.copymode(target, path)
-                path.replace(target)
-    except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror or error}.") from error
-    finally:
-        for path in missing:
-            with suppress(OSError):  # Only what was made for nothing is empty.
-                path.rmdir()
+def _unless_held(file: Path) -> Iterator[None]:
+    with writing_to(file):
+        try:
+            yield
+        except PermissionError as error:
+            message = f"{file} is open in another program, or protected. Close it there."
+            raise UserError(message) from error
+
+
+@dataclass(frozen=True)
+class Staging:
+    """New files for `folder`, which wait in `new` until they can all be put in place."""
+
+    folder: Path
+    new: Path
+
+    def files(self) -> list[Path]:
+        """Relative to `new`."""
+        return sorted(path.relative_to(self.new) for path in self.new.rglob("*") if path.is_file())
+
+    def commit(self, remove: Collection[Path] = ()) -> None:
+        """Move the new files in, and `remove` out. On a failure, everything is as it was."""
+        names, numbers = self.files(), count()
+        _require_writable([*(self.folder / name for name in names), *remove])
+        with uninterrupted(), ExitStack() as cleanup, ExitStack() as undo:
+            for file in remove:
+                with _unless_held(file):
+                    aside = file.replace(self.new.with_name(f"old-{next(numbers)}"))
+                undo.callback(_try, aside.replace, file)
+            for name in names:
+                with _unless_held(self.folder / name):
+                    new, target = self.new / name, real_path(self.folder / name)
+                    work = self.new.parent
+                    make_folder(target.parent, undo)
+                    if target.parent.stat().st_dev != work.stat().st_dev:  # Through a link.
+                        work = cleanup.enter_context(claimed(target.parent, ()))
+                        new = Path(shutil.move(new, work / "new"))
+                    is_only_step = len(names) == 1 and not remove
+                    aside = work / f"old-{next(numbers)}"
+                    _replace(new, target, None if is_only_step else aside, undo)
+            undo.pop_all()
+        for file in remove:
+            for inner in file.relative_to(self.folder).parents[:-1]:
+                remove_if_empty(self.folder / inner)
+
+
+def _replace(new: Path, target: Path, aside: Path | None, undo: ExitStack) -> None:
+    if not target.exists():
+        undo.callback(_try, Path.unlink, target)
+    else:
+        with suppress(OSError):  # Not every drive has permissions.
+            shutil.copymode(target, new)
+        if aside:
+            try:
+                aside.hardlink_to(target)  # So that the name is never without a file.
+            except OSError:
+                target.replace(aside)
+            undo.callback(_try, aside.replace, target)
+    new.replace(target)
+
+
+def _try(step: Callable[[Path], object], path: Path) -> None:
+    with suppress(OSError):
+        step(path)
+
+
+@contextmanager
+def staged(folder: Path, names: Iterable[str]) -> Iterator[Staging]:
+    """Refuses at once if another run has claimed any of these names in `folder`."""
+    with claimed(folder, names) as work:
+        with writing_to(folder):
+            (work / "new").mkdir()
+        yield Staging(folder, work / "new")
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    with whole_files(path.parent) as staging:
-        yield staging / path.name
+    """A path to write to. The file moves to `path`, or to where that links, if all goes well."""
+    with writing_to(path):
+        target = real_path(path) if path.is_symlink() else path
+        with staged(target.parent, [target.name]) as staging:
+            yield staging.new / target.name
+            staging.commit()

@@ -1,37 +1,39 @@
 """The command line: arguments in, text or JSON out."""
 
 import io
-import os
+import signal
 import sys
 from collections.abc import Sequence
 
+from core.base.signals import STOP_SIGNALS, handling
 from core.errors import EXPECTED_ERRORS
-
-_INTERRUPTED = 130
 
 
 def run(arguments: Sequence[str]) -> int:
-    """The exit status: 0, 1 if anything failed, or 2 for wrong usage."""
-    from core.cli.console import Console
+    """The exit status: 0, 1 if anything failed, 2 for wrong usage, or 128 + a signal's number."""
+    from core.cli.console import Console, OutputClosed
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     console = Console()
-    try:
-        from core.base.parallel import watched_by
-        from core.cli.arguments import parse
+    # What the caller ignores, as `nohup` does, stays ignored.
+    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    with handling(heeded, console.interrupt):
+        try:
+            from core.base.parallel import watched_by
+            from core.cli.arguments import parse
 
-        options = parse(arguments)
-        console.json = options.json
-        with watched_by(console):
-            options.command(options, console)
-    except KeyboardInterrupt:
-        console.note("Interrupted.")
-        return _INTERRUPTED
-    except BrokenPipeError:  # The reader has seen enough; keep Python's last flush quiet.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except EXPECTED_ERRORS as error:
-        console.fail(error)
-    finally:
-        console.clear_progress()
+            options = parse(arguments)
+            console.json = options.json
+            with watched_by(console):
+                options.command(options, console)
+        except OutputClosed:
+            return 128 + (console.stop_signal or OutputClosed.SIGPIPE)
+        except KeyboardInterrupt:
+            console.note("Interrupted.")
+            return 128 + (console.stop_signal or signal.SIGINT)
+        except EXPECTED_ERRORS as error:
+            console.fail(error)
+        finally:
+            console.clear_progress()
     return int(console.failed)

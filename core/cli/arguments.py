@@ -45,7 +45,13 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         sub.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="files or folders")
         sub.add_argument("--json", action="store_true", help="print a JSON line per result")
         sub.add_argument("--overwrite", action="store_true", help="replace earlier output")
-        _add(sub, "--pixel-size", float, "UM", "micrometers per pixel" + _fallback(not fits))
+        _add(
+            sub,
+            "--pixel-size",
+            float,
+            "UM",
+            "micrometers per full-resolution pixel" + _fallback(not fits),
+        )
         if fits:
             _add_fitting(sub)
         return sub
@@ -65,7 +71,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     sub = command("apply", measuring.apply, "measure images with a project's classes", fits=False)
     still = [kind for kind in KINDS if kind != "animation"]
-    _add(sub, "--out", Path, "DIR", "write areas.csv here, and images in DIR/STEM/", required=True)
+    _add(sub, "--out", Path, "DIR", "write tables here, and images in DIR/STEM/", required=True)
     _add(sub, "--export", _kinds(still), "LIST", "labels,overlay; 'table' writes areas.csv alone")
     _add(sub, "--truth-dir", Path, "DIR", "score against masks matched by name")
     sub.add_argument("--no-balance", action="store_true", help="leave the lighting as it is")

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -17,20 +18,25 @@ from core.pipeline.analysis import Analysis, classified
 
 
 def _for_each_image(
-    options: Namespace, console: Console, work: Callable[[Path, str, Analysis], None]
+    options: Namespace, console: Console, work: Callable[[Path, Analysis], None]
 ) -> None:
-    for image, folder in in_turn(images_of(options, console), console):
+    for image, _ in in_turn(images_of(options, console), console):
         with console.working_on(image):
-            work(image, folder, load_images([entry_of(image, options)], options, console))
+            work(image, load_images([entry_of(image, options)], options, console))
 
 
 def compare_runs(options: Namespace, console: Console) -> None:
-    def work(image: Path, folder: str, analysis: Analysis) -> None:
-        runs = compare(analysis.sampled, analysis.project.settings, options.spaces)
-        if options.out:
-            target = options.out / folder / "compare.gif"
-            guard([target], inputs_at(options.images), options.overwrite)
-            with whole_file(target) as partial:
+    images = images_of(options, console)
+    inputs = inputs_at(images)
+
+    def work(image: Path, folder: str) -> None:
+        with ExitStack() as saving:
+            if options.out:
+                guard([target := options.out / folder / "compare.gif"], inputs, options.overwrite)
+                partial = saving.enter_context(whole_file(target))
+            analysis = load_images([entry_of(image, options)], options, console)
+            runs = compare(analysis.sampled, analysis.project.settings, options.spaces)
+            if options.out:
                 write_runs(partial, runs)
         for title, segmentation in runs.items():
             counts, run = segmentation.pixels, segmentation.run
@@ -41,11 +47,13 @@ def compare_runs(options: Namespace, console: Console) -> None:
                 f"{image}, {title}: {run.outcome()} · error {run.last.error:,.2f}",
             )
 
-    _for_each_image(options, console, work)
+    for image, folder in in_turn(images, console):
+        with console.working_on(image):
+            work(image, folder)
 
 
 def stress(options: Namespace, console: Console) -> None:
-    def work(image: Path, _: str, analysis: Analysis) -> None:
+    def work(image: Path, analysis: Analysis) -> None:
         loaded, settings = analysis.loaded, analysis.project.settings
         rows: list[tuple[str, ...]] = [("algorithm", "best error", "median", "worst", "with empty")]
         runs = {}
@@ -66,7 +74,7 @@ def stress(options: Namespace, console: Console) -> None:
 
 
 def noise(options: Namespace, console: Console) -> None:
-    def work(image: Path, _: str, analysis: Analysis) -> None:
+    def work(image: Path, analysis: Analysis) -> None:
         loaded, settings = analysis.loaded, analysis.project.settings
         curves = list(
             noise_curves(loaded.prepared.original, settings, options.kind, options.levels)

@@ -2,45 +2,64 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from core.base.files import folder_names
+from core.base.file_names import folder_names
+from core.base.files import Inputs, inputs_at
 from core.cli.console import Console
-from core.cli.scoring import SCORES
 from core.clustering.settings import Settings
 from core.errors import UserError
 from core.features.placement import Placement, color_placement, pixel_placement
 from core.images.image import Image
-from core.images.reading import find_images
+from core.images.listing import MASK, Listing, list_images
 from core.images.srgb import as_rgb
 from core.images.truth import find_truth, without_masks
 from core.pipeline.analysis import Analysis, load
 from core.pipeline.warm_up import load_for_commands
 from core.project.project import ProjectImage
 from core.regions.exclusion import ExcludedColor
+from core.study.run_tables import TABLE_FILES
 
 
 def images_of(options: Namespace, console: Console) -> list[Path]:
-    """Each image once, and without the masks that lie among them."""
-    by_file: dict[Path, Path] = {}
+    """Each image once, and without the masks that lie among them. Says what was left out."""
+    listings = []
     for path in options.images:
         with console.working_on(path):
-            by_file |= {image.resolve(): image for image in find_images([path])}
-    images = list(by_file.values())
+            listings.append(list_images([path]))
+    listing = _without_masks(Listing.joined(listings), options)
+    if listing.left_out:
+        console.note(listing.summary())
+    return list(listing.images)
+
+
+def _without_masks(listing: Listing, options: Namespace) -> Listing:
+    images = list(listing.images)
     if folder := getattr(options, "truth_dir", None):
         if not folder.is_dir():
             raise UserError(f"{folder}: there is no such folder of masks.")
-        return without_masks(images, folder)
-    return images
+        return listing.without(set(images) - set(without_masks(images, folder)), MASK)
+    truth = inputs_at(getattr(options, "truth", ()))
+    return listing.without({one for one in images if one in truth} - set(options.images), MASK)
 
 
 def masks_of(image: Path, options: Namespace) -> tuple[Path, ...]:
     if not (folder := getattr(options, "truth_dir", None)):
         return tuple(getattr(options, "truth", ()))
     if not (masks := find_truth(image, folder)):
-        raise UserError(f"{image.name}: {folder} has no mask named after this image.")
+        name = folder.resolve().name
+        raise UserError(f"{image.name}: the folder “{name}” has no mask named after this image.")
     return tuple(masks)
+
+
+def inputs_of(images: Sequence[Path], options: Namespace) -> Inputs:
+    files = list(images)
+    for image in images:
+        with suppress(UserError):  # It is reported when the image's turn comes.
+            files += masks_of(image, options)
+    return inputs_at(files)
 
 
 def load_images(entries: Sequence[ProjectImage], options: Namespace, console: Console) -> Analysis:
@@ -79,9 +98,13 @@ def entry_of(image: Path, options: Namespace) -> ProjectImage:
     return ProjectImage(image, truth=masks_of(image, options), scale=options.scale)
 
 
+def output_folders(images: Sequence[Path]) -> list[str]:
+    return folder_names(images, TABLE_FILES)
+
+
 def in_turn(images: Sequence[Path], console: Console) -> Iterator[tuple[Path, str]]:
     """Each image with the name of its output folder."""
-    for done, pair in enumerate(zip(images, folder_names(images, [SCORES]), strict=True)):
+    for done, pair in enumerate(zip(images, output_folders(images), strict=True)):
         console.progress(done, len(images))
         yield pair
 

@@ -8,7 +8,7 @@ import numpy as np
 from core.base.files import guard, inputs_at
 from core.cli.console import Console, figure, table
 from core.cli.inputs import entry_of, images_of, load_images, masks_of
-from core.cli.scoring import SCORES, ScoreSheet, scores_text
+from core.cli.scoring import print_means, report_tables, scores_text
 from core.errors import UserError
 from core.export.report import run_report
 from core.images.srgb import hex_color
@@ -21,7 +21,8 @@ from core.pipeline.teaching import taught
 from core.pipeline.warm_up import load_for_commands
 from core.project.file import read_project, write_project
 from core.project.project import Project
-from core.study.batch import AREAS, CHECK_IMAGES, Batch, Outcome
+from core.study.batch import CHECK_IMAGES, Batch, Outcome
+from core.study.run_tables import ScoreRow
 
 
 def learn(options: Namespace, console: Console) -> None:
@@ -77,31 +78,32 @@ def apply(options: Namespace, console: Console) -> None:
     load_for_commands()
     project = read_project(options.project)
     classifier = Classifier(project, not options.no_balance, options.pixel_size)
-    images, sheet = images_of(options, console), ScoreSheet()
+    images = images_of(options, console)
     if not images:
         return
-    if options.truth_dir:
-        guard([options.out / SCORES], inputs_at(images), options.overwrite)
+    scores: list[ScoreRow] = []
 
     def finished(outcome: Outcome) -> None:
-        if outcome.report is None:
+        if outcome.error:
             console.fail(outcome.error, outcome.path)
-            return
-        if options.truth_dir:
-            sheet.add(outcome.path, project.settings.k, outcome.report["truth"])
-        console.result({**outcome.report, "image": str(outcome.path)}, _text(outcome))
+        if outcome.report:
+            scores.extend(outcome.scores(project.settings.k))
+            console.result({**outcome.report, "image": str(outcome.path)}, _text(outcome))
 
     exports = [kind for kind in options.export or CHECK_IMAGES if kind != "table"]
-    Batch(
+    saved = Batch(
         classifier,
         images,
         options.out,
         exports,
         overwrite=options.overwrite,
-        masks_of=lambda image: masks_of(image, options),
-    ).run(finished)
-    sheet.finish(options.out, console)
-    console.summary(f"Wrote {options.out / AREAS}")
+        masks_of=(lambda image: masks_of(image, options)) if options.truth_dir else None,
+        workbook=bool(exports),
+        other_inputs=[options.project],
+    ).run(finished, lambda tables: report_tables(tables, console))
+    print_means(scores, console)
+    if saved.in_place:
+        console.summary(saved.summary())
 
 
 def _text(outcome: Outcome) -> str:

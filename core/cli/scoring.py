@@ -1,36 +1,28 @@
-"""Collecting the scores of a folder."""
+"""Printing scores, and where tables went."""
 
-from pathlib import Path
+from collections.abc import Sequence
 
-from core.base.files import whole_file
 from core.cli.console import Console, figure, table
-from core.evaluation.scores import CLASS_SCORES, mean_and_range
+from core.evaluation.scores import mean_and_range
 from core.export.report import Report
-from core.export.tables import write_csv
-
-SCORES = "scores.csv"
-_NAMES = ("accuracy", *CLASS_SCORES, "adjusted_rand", "variation_of_information")
+from core.export.tables import SCORE_COLUMNS
+from core.study.run_tables import SavedTables, ScoreRow
 
 
 def scores_text(scores: Report) -> str:
-    return table([_NAMES, [figure(scores[name]) for name in _NAMES]])
+    return table([SCORE_COLUMNS, [figure(scores[name]) for name in SCORE_COLUMNS]])
 
 
-class ScoreSheet:
-    def __init__(self) -> None:
-        self._rows: list[tuple[str, int, Report]] = []
+def print_means(score_rows: Sequence[ScoreRow], console: Console) -> None:
+    for k in sorted({row.k for row in score_rows}):
+        rows = [row.scores for row in score_rows if row.k == k]
+        means = {name: spread and spread[0] for name, spread in mean_and_range(rows).items()}
+        console.summary(f"Means over {len(rows)} images at K = {k}:\n{scores_text(means)}")
 
-    def add(self, image: Path, k: int, truth: Report) -> None:
-        self._rows.append((str(image), k, {name: truth[name] for name in _NAMES}))
 
-    def finish(self, out: Path | None, console: Console) -> None:
-        for k in sorted({k for _, k, _ in self._rows}):
-            rows = [scores for _, row_k, scores in self._rows if row_k == k]
-            means = {name: spread and spread[0] for name, spread in mean_and_range(rows).items()}
-            console.summary(f"Means over {len(rows)} images at K = {k}:\n{scores_text(means)}")
-        if out and self._rows:
-            lines = [(image, k, *scores.values()) for image, k, scores in self._rows]
-            with whole_file(out / SCORES) as partial:
-                write_csv(partial, [("image", "k", *_NAMES), *lines])
-        elif self._rows:
-            console.summary(f"Add --out DIR to get each image's scores in DIR/{SCORES}.")
+def report_tables(saved: SavedTables, console: Console) -> None:
+    """Says so if they are not whole and in their usual place."""
+    if saved.problem:
+        console.fail(saved.summary())
+    elif not saved.complete:
+        console.note(saved.summary())

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from core.base.files import Inputs, guard, inputs_at
+from core.base.file_names import short_names
 from core.cli.console import Console, figure, table
 from core.cli.inputs import entry_of, images_of, in_turn, load_images
-from core.cli.scoring import SCORES, ScoreSheet, scores_text
+from core.cli.scoring import print_means, scores_text
+from core.cli.segment_output import ExportWriter, image_exports, output_folder
 from core.evaluation.experiments import peaks, sweep_k
 from core.evaluation.scores import score
-from core.export.exporter import Exporter
 from core.export.report import (
     Report,
     analysis_report,
@@ -22,29 +22,30 @@ from core.export.report import (
 )
 from core.images.truth import read_truths
 from core.pipeline.analysis import Analysis, classified
-
-_DEFAULT_EXPORTS = ("labels", "layers", "table")
+from core.study.run_tables import SCORES, ScoreRow
 
 
 def segment(options: Namespace, console: Console) -> None:
-    images, sheet = images_of(options, console), ScoreSheet()
-    inputs = inputs_at(images)
-    if options.truth_dir and options.out:
-        guard([options.out / SCORES], inputs, options.overwrite)
-    for image, folder in in_turn(images, console):
-        with console.working_on(image):
-            _segment_one(image, folder, inputs, options, console, sheet)
+    images = images_of(options, console)
+    names = dict(zip(images, short_names(images), strict=True))
+    with output_folder(images, options, console) as output:
+        for image, folder in in_turn(images, console):
+            with console.working_on(image), image_exports(output, folder, options) as export:
+                _segment_one(image, names[image], export, output.scores, options, console)
+        output.complete = True
     if options.truth_dir:
-        sheet.finish(options.out, console)
+        print_means(output.scores, console)
+        if output.scores and not options.out:
+            console.summary(f"Add --out DIR to get each image's scores in DIR/{SCORES}.")
 
 
 def _segment_one(
     image: Path,
-    folder: str,
-    inputs: Inputs,
+    name: str,
+    export: ExportWriter,
+    score_rows: list[ScoreRow],
     options: Namespace,
     console: Console,
-    sheet: ScoreSheet,
 ) -> None:
     entry = entry_of(image, options)
     start = load_images([entry], options, console)
@@ -68,15 +69,10 @@ def _segment_one(
             scores = [score(class_map.labels, k, truth) for truth in truths]
             report["truth"] = truth_report(truths, scores)
         if options.out:
-            with _timed(seconds, "export"):
-                Exporter.of(analysis, options.false_colors).write(
-                    options.out / folder / f"k{k}" if sweeping else options.out / folder,
-                    options.export or _DEFAULT_EXPORTS,
-                    inputs_at(entry.truth, inputs),
-                    options.overwrite,
-                )
+            with console.working_on(image), _timed(seconds, "export"):  # The figures still count.
+                export(analysis)
         if truths:
-            sheet.add(image, k, report["truth"])
+            score_rows.append(ScoreRow.of(name, k, report["truth"]))
         means.append((report.get("silhouette") or {}).get("euclidean"))
         console.result({**report, "image": str(image)}, _text(image, analysis, report))
     if sweeping and (best := [str(options.k[index]) for index in peaks(means)]):

@@ -1,18 +1,32 @@
 """Choosing, listing and writing the exports of one result."""
 
 import json
-import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from core.base.files import NO_INPUTS, Inputs, guard, whole_files
+import numpy as np
+from isal import isal_zlib
+
+from core.base.claims import writing_to
+from core.base.files import NO_INPUTS, Inputs, guard, staged
+from core.base.lazy import lazy
 from core.base.parallel import progress
 from core.clustering.segmentation import Segmentation
 from core.clustering.settings import ALGORITHMS
 from core.export import layers, pictures
+from core.export.records import (
+    EXPORT_RECORD,
+    Record,
+    commit_recorded,
+    read_record,
+    recorded_files,
+    recorded_parts,
+    without_records,
+)
 from core.export.report import Report, repeatable_report
-from core.export.tables import class_table, write_csv
+from core.export.tables import class_table, write_table
+from core.export.version_1 import version_1_files
 from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap
 from core.render.animation import Animation
@@ -33,11 +47,12 @@ KINDS = {
     "labels": Kind("Label image", ("labels.png",)),
     "segmented": Kind("Segmented picture", ("segmented.png",)),
     "overlay": Kind("Outlines on the original", ("overlay.png",)),
-    "table": Kind("Table and settings", ("clusters.csv", "run.json")),
+    "table": Kind("Table and settings", ("clusters.xlsx", "clusters.csv", "run.json")),
     "animation": Kind("Animation of the run", ("run.gif",)),
 }
 _FOLDERS = {"layers": layers.all_layers, "masks": layers.class_layers}
-_LAYER_FILE = re.compile(r"\d{2,3}-.+\.png")
+SWEEP = "sweep"
+"""What the folder of one K of a range is part of."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,30 +75,61 @@ class Exporter:
             return [f"{kind}/{layer.file_name}" for layer in _FOLDERS[kind](self.class_map)]
         return list(KINDS[kind].targets)
 
+    def replaced_files(self, folder: Path, kinds: Collection[str]) -> list[Path]:
+        """What writing would replace or remove. If there is any, that takes `overwrite`."""
+        names = self._file_names(kinds)
+        existing = [folder / name for name in names if (folder / name).exists()]
+        if not existing and (self._record_of_this_result(folder) or not outdated(folder, names)):
+            return []
+        return existing + without_records(outdated(folder, names) + recorded_parts(folder, SWEEP))
+
     def write(
         self,
         folder: Path,
         kinds: Collection[str],
         inputs: Inputs = NO_INPUTS,
         overwrite: bool = False,
+        part_of: str = "",
     ) -> list[Path]:
-        """Write all the files of these kinds, or none, and return them."""
-        earlier = replaced_files(folder, kinds)
-        guard(earlier, inputs, overwrite)
-        ordered = [kind for kind in KINDS if kind in kinds]
-        with whole_files(folder) as staging:
+        """Write all the files of these kinds, or none, and return them.
+
+        With `overwrite` they take the place of the whole earlier export. Without it, they can only
+        join other files of the same result. `part_of` is for the folder's `Record`.
+        """
+        names, ordered = self._file_names(kinds), [kind for kind in KINDS if kind in kinds]
+        written = [folder / name for name in names]
+        with writing_to(folder), staged(folder, [EXPORT_RECORD]) as staging:
+            joined = None if overwrite else self._record_of_this_result(folder)
+            remove = [] if joined else outdated(folder, names)
+            remove += recorded_parts(folder, SWEEP) if overwrite else []
+            remove = [file for file in remove if file not in inputs]
+            guard([*written, *remove], inputs, overwrite)
             for done, kind in enumerate(ordered):
                 progress(done, len(ordered))
-                self._write(kind, staging / KINDS[kind].targets[0])
-        written = [folder / name for kind in ordered for name in self.files(kind)]
-        for stale in earlier:
-            if not any(stale.samefile(path) for path in written):
-                stale.unlink()
+                self._write(kind, staging.new / KINDS[kind].targets[0])
+            own_name = folder.name if part_of else ""
+            record = joined or Record({}, self._result_checksum, part_of, own_name)
+            commit_recorded(staging, EXPORT_RECORD, record, remove)
         return written
+
+    def _file_names(self, kinds: Collection[str]) -> list[str]:
+        return [name for kind in KINDS if kind in kinds for name in self.files(kind)]
+
+    @lazy
+    def _result_checksum(self) -> int:
+        class_map, source = self.class_map, self.class_map.image.path
+        details = source and source.name, class_map.measures(), class_map.colors.tolist()
+        labels = np.ascontiguousarray(class_map.labels).data
+        return isal_zlib.crc32(labels, isal_zlib.crc32(ascii(details).encode()))
+
+    def _record_of_this_result(self, folder: Path) -> Record | None:
+        record = read_record(folder / EXPORT_RECORD)
+        return record if record and record.result == self._result_checksum else None
 
     def _write(self, kind: str, path: Path) -> None:
         if kind == "table":
-            write_csv(path, class_table(self.class_map))
+            for suffix in (".csv", ".xlsx"):
+                write_table(path.with_suffix(suffix), class_table(self.class_map))
             path.with_name("run.json").write_text(json.dumps(self.report(), indent=1), "ascii")
         elif kind == "segmented":
             pictures.write_segmented(path, self.class_map, self.false_colors)
@@ -107,12 +153,20 @@ def write_runs(path: Path, runs: Mapping[str, Segmentation], false_colors: bool 
     write_animation(path, animations, false_colors)
 
 
-def replaced_files(folder: Path, kinds: Collection[str]) -> list[Path]:
-    """What is left in `folder` from an earlier export of these kinds."""
-    earlier: list[Path] = []
-    for target in (folder / name for kind in kinds for name in KINDS[kind].targets):
-        if target.name in _FOLDERS and target.is_dir():
-            earlier += sorted(one for one in target.iterdir() if _LAYER_FILE.fullmatch(one.name))
-        elif target.exists():
-            earlier.append(target)
-    return earlier
+def outdated(folder: Path, needed: Collection[str] = ()) -> list[Path]:
+    """The files of the earlier export in `folder`, but for those whose names are `needed` again."""
+    if (folder / EXPORT_RECORD).exists():
+        return recorded_files(folder / EXPORT_RECORD, needed)
+    return version_1_files(folder, needed)
+
+
+def expected_names(kinds: Iterable[str], class_names: Sequence[str]) -> list[str]:
+    """The files that an export will write, as far as they are known before there is a result."""
+    per_class = layers.class_file_names(class_names)
+    return [
+        name
+        for kind in kinds
+        for name in (
+            [f"{kind}/{one}" for one in per_class] if kind in _FOLDERS else KINDS[kind].targets
+        )
+    ]

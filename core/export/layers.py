@@ -1,8 +1,8 @@
 """One layer per class: as PNGs, as masks, as OpenRaster and as a TIFF stack."""
 
-import tempfile
+import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
-from core.base.files import safe_name
+from core.base.file_names import safe_name
 from core.base.jit import kernel
 from core.base.parallel import checkpoint, map_items
 from core.export.png import write_png
@@ -27,22 +27,35 @@ class Layer:
     file_name: str
 
 
-def class_layers(class_map: ClassMap) -> list[Layer]:
-    digits = max(len(str(len(class_map.classes))), 2)
+OTHER_LAYERS = (
+    Layer(UNCLASSIFIED, "Unclassified", f"{UNCLASSIFIED}-unclassified.png"),
+    Layer(EXCLUDED, "Excluded", f"{EXCLUDED}-excluded.png"),
+)
+
+
+def class_file_names(names: Sequence[str]) -> list[str]:
+    """A class that has no name has an empty one."""
+    digits = max(len(str(len(names))), 2)
     return [
-        Layer(index, one.title, f"{index + 1:0{digits}}-{safe_name(one.name or 'cluster')}.png")
-        for index, one in enumerate(class_map.classes)
+        f"{number:0{digits}}-{safe_name(name or 'cluster')}.png"
+        for number, name in enumerate(names, 1)
     ]
+
+
+def class_layers(class_map: ClassMap) -> list[Layer]:
+    files = class_file_names([one.name for one in class_map.classes])
+    return [Layer(index, one.title, files[index]) for index, one in enumerate(class_map.classes)]
 
 
 def all_layers(class_map: ClassMap) -> list[Layer]:
     """The classes' layers, and any others that it takes to give back the image."""
     image, layers = class_map.image, class_layers(class_map)
+    unclassified, excluded = OTHER_LAYERS
     if class_map.counts[UNCLASSIFIED]:
-        layers.append(Layer(UNCLASSIFIED, "Unclassified", f"{UNCLASSIFIED}-unclassified.png"))
+        layers.append(unclassified)
     visible = image.height * image.width if image.alpha is None else np.count_nonzero(image.alpha)
     if visible > class_map.counts[:EXCLUDED].sum():
-        layers.append(Layer(EXCLUDED, "Excluded", f"{EXCLUDED}-excluded.png"))
+        layers.append(excluded)
     return layers
 
 
@@ -74,11 +87,9 @@ def write_ora(path: Path, class_map: ClassMap) -> None:
     image, layers = class_map.image, all_layers(class_map)
     root = ElementTree.Element("image", version="0.0.5", w=str(image.width), h=str(image.height))
     stack = ElementTree.SubElement(root, "stack")
-    with (
-        tempfile.TemporaryDirectory(dir=path.parent) as name,
-        zipfile.ZipFile(path, "w", strict_timestamps=False) as archive,
-    ):
-        scratch, folder = Path(name), path.with_name("layers")
+    scratch, folder = path.with_name("ora-parts"), path.with_name("layers")
+    scratch.mkdir()
+    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
         if not folder.exists():
             write_layers(folder := scratch / "layers", class_map)
         archive.writestr("mimetype", "image/openraster")
@@ -94,10 +105,14 @@ def write_ora(path: Path, class_map: ClassMap) -> None:
         small = thumbnail(image, min(max(image.width, image.height), 256))
         write_png(scratch / "small", small.shape, lambda top, bottom: small[top:bottom])
         archive.write(scratch / "small", "Thumbnails/thumbnail.png")
+    shutil.rmtree(scratch)
 
 
 def write_tiff(path: Path, class_map: ClassMap) -> None:
-    """An ImageJ stack with a slice per layer. ImageJ knows 16-bit color only as three channels."""
+    """An ImageJ stack with a slice per layer. ImageJ knows 16-bit color only as three channels.
+
+    It is not compressed, since ImageJ reads the slices' names only from a stack that is not.
+    """
     import tifffile
 
     image, layers = class_map.image, all_layers(class_map)
@@ -115,7 +130,7 @@ def write_tiff(path: Path, class_map: ClassMap) -> None:
                 rgb = _cut(class_map, layer.label, 0, image.height, 3)
                 yield from np.moveaxis(rgb, 2, 0) if as_channels else [rgb]
 
-    names = [layer.name for layer in layers for _ in range(count)]
+    names = [layer.name.encode(errors="replace").decode() for layer in layers for _ in range(count)]
     metadata: dict[str, object] = {"axes": "ZCYX" if as_channels else "ZYXS", "Labels": names}
     metadata |= {"mode": "composite"} if as_channels and count > 1 else {}
     metadata |= {"unit": "um"} if pixel_size else {}
@@ -127,8 +142,6 @@ def write_tiff(path: Path, class_map: ClassMap) -> None:
         imagej=True,
         resolution=(1 / pixel_size,) * 2 if pixel_size else None,
         metadata=metadata,
-        compression="zlib",
-        compressionargs={"level": 1},
         iccprofile=None if as_channels else image.profile,
     )
 

@@ -21,13 +21,15 @@ from core.render.views import (
 
 
 def write_labels(path: Path, class_map: ClassMap) -> None:
+    """Excluded pixels are opaque too, or ImageJ would lose the labels."""
     names = {LABELS_CHUNK: json.dumps(class_map.names)}
-    _write_paletted(path, class_map, false_colors(class_map.classes), names)
+    _write_paletted(path, class_map, false_colors(class_map.classes), 255, names)
 
 
 def write_segmented(path: Path, class_map: ClassMap, contrasting: bool) -> None:
     colors = false_colors(class_map.classes) if contrasting else class_map.colors
-    _write_paletted(path, class_map, colors, {})
+    is_whole = class_map.counts[:EXCLUDED].sum() == class_map.labels.size
+    _write_paletted(path, class_map, colors, 255 if is_whole else 0, {})
 
 
 def write_overlay(path: Path, class_map: ClassMap) -> None:
@@ -42,9 +44,11 @@ def write_overlay(path: Path, class_map: ClassMap) -> None:
     write_png(path, labels.shape, band)
 
 
-def _write_paletted(path: Path, class_map: ClassMap, colors: Array, text: dict[str, str]) -> None:
+def _write_paletted(
+    path: Path, class_map: ClassMap, colors: Array, excluded_alpha: int, text: dict[str, str]
+) -> None:
     table, k = np.full((256, 4), (0, 0, 0, 255), np.uint8), len(class_map.classes)
     table[:k, :3] = np.rint(colors[:k])
-    table[UNCLASSIFIED, :3], table[EXCLUDED] = UNCLASSIFIED_COLOR, 0
+    table[UNCLASSIFIED, :3], table[EXCLUDED] = UNCLASSIFIED_COLOR, (0, 0, 0, excluded_alpha)
     labels = class_map.labels
     write_png(path, labels.shape, lambda top, bottom: labels[top:bottom], table, text=text)

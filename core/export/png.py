@@ -4,7 +4,7 @@ Pillow cannot write 16-bit color, wants the whole picture in memory, and cannot 
 """
 
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -48,20 +48,27 @@ def write_png(
             chunk(b"iCCP", b"ICC profile\0\0" + isal_zlib.compress(profile))
         if palette is not None:
             chunk(b"PLTE", palette[:, :3].tobytes())
-            chunk(b"tRNS", palette[:, 3].tobytes())
+            if (palette[:, 3] < 255).any():  # With this chunk, ImageJ turns indices into colors.
+                chunk(b"tRNS", palette[:, 3].tobytes())
         for key, value in (text or {}).items():
             chunk(b"tEXt", f"{key}\0{value}".encode("latin-1"))
-        compressor, above = isal_zlib.compressobj(1), np.zeros(first.nbytes, np.uint8)
-        for top, bottom in bands(height, width):
-            checkpoint()
-            big_endian = np.ascontiguousarray(band(top, bottom), first.dtype.newbyteorder(">"))
-            rows = big_endian.reshape(bottom - top, -1).view(np.uint8)
-            filtered = np.empty((len(rows), 1 + len(above)), np.uint8)
-            filtered[:, 0] = _UP_FILTER
-            np.subtract(rows[0], above, out=filtered[0, 1:])
-            np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-            above = rows[-1]
-            if data := compressor.compress(filtered.data):
-                chunk(b"IDAT", data)
-        chunk(b"IDAT", compressor.flush())
+        for data in compressed_rows(shape, band):
+            chunk(b"IDAT", data)
         chunk(b"IEND", b"")
+
+
+def compressed_rows(shape: tuple[int, ...], band: Callable[[int, int], Array]) -> Iterator[bytes]:
+    first = band(0, 1)
+    compressor, above = isal_zlib.compressobj(1), np.zeros(first.nbytes, np.uint8)
+    for top, bottom in bands(*shape[:2]):
+        checkpoint()
+        big_endian = np.ascontiguousarray(band(top, bottom), first.dtype.newbyteorder(">"))
+        rows = big_endian.reshape(bottom - top, -1).view(np.uint8)
+        filtered = np.empty((len(rows), 1 + len(above)), np.uint8)
+        filtered[:, 0] = _UP_FILTER
+        np.subtract(rows[0], above, out=filtered[0, 1:])
+        np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+        above = rows[-1]
+        if data := compressor.compress(filtered.data):
+            yield data
+    yield compressor.flush()

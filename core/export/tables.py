@@ -1,15 +1,16 @@
 """Tables that spreadsheets open properly."""
 
 import csv
+import html
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from core.base.arrays import UNCLASSIFIED
+from core.evaluation.scores import CLASS_SCORES
 from core.images.srgb import hex_color
 from core.pipeline.class_map import ClassMap, Measure
 from core.project.scale import Scale
@@ -19,10 +20,13 @@ Row = Sequence[object]
 
 MEASURE_COLUMNS = ("class", "pixels", "share", "share_of_foreground", "area", "units")
 SCALE_COLUMNS = ("pixel_size_um", "pixel_size_source")
+SCORE_COLUMNS = ("accuracy", *CLASS_SCORES, "adjusted_rand", "variation_of_information")
 
-
-class RowWriter(Protocol):
-    def __call__(self, rows: Iterable[Row]) -> None: ...
+_NUMBER_FORMATS = {
+    "pixels": "#,##0",
+    **dict.fromkeys(("share", "share_of_foreground"), "0.00%"),
+    **dict.fromkeys(SCORE_COLUMNS, "0.000"),
+}
 
 
 def measure_cells(measure: Measure) -> Row:
@@ -45,24 +49,45 @@ def scale_cells(scale: Scale) -> Row:
     return scale.pixel_size_um, scale.source or None
 
 
-@contextmanager
-def csv_rows(path: Path) -> Iterator[RowWriter]:
+def write_table(path: Path, rows: Sequence[Row]) -> None:
+    """As a workbook or as CSV, by the suffix. The first row holds the headings."""
+    if path.suffix == ".xlsx":
+        from core.export.workbook import write_workbook
+
+        write_workbook(path, rows, _NUMBER_FORMATS)
+        return
     # Without the byte order mark, Excel reads µ and non-Latin names in a local code page.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         # Quoted, text is not split at a semicolon by a spreadsheet that takes those as separators.
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        yield lambda rows: writer.writerows(map(_cells, rows))
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cells, rows))
 
 
-def write_csv(path: Path, rows: Iterable[Row]) -> None:
-    with csv_rows(path) as write:
-        write(rows)
-
-
-def clipboard_text(rows: Iterable[Row]) -> str:
+def clipboard_text(rows: Iterable[Row], decimal_mark: str = ".") -> str:
     text = io.StringIO()
-    csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(_cells, rows))
+    csv.writer(text, "excel-tab", lineterminator="\n").writerows(
+        [_localized(cell, decimal_mark) for cell in _cells(row)] for row in rows
+    )
     return text.getvalue()
+
+
+def clipboard_html(rows: Iterable[Row], decimal_mark: str = ".") -> str:
+    """Says which cells are text, as plain text cannot. Spreadsheets prefer this form."""
+
+    def cell(value: object) -> str:
+        if value is None:
+            return "<td></td>"
+        if isinstance(value, str):  # The first attribute is LibreOffice's, the second Excel's.
+            text = html.escape(value).encode("ascii", "xmlcharrefreplace").decode()
+            return f"""<td sdnum="1033;0;@" style='mso-number-format:"\\@"'>{text}</td>"""
+        number = _cell(value)
+        return f'<td sdval="{number}" x:num="{number}">{_localized(number, decimal_mark)}</td>'
+
+    lines = (f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
+    return f"<html><body><table>{''.join(lines)}</table></body></html>"
+
+
+def _localized(cell: object, decimal_mark: str) -> object:
+    return str(cell).replace(".", decimal_mark) if isinstance(cell, float) else cell
 
 
 def _cells(row: Row) -> list[Any]:

@@ -40,6 +40,7 @@ def test_a_batch_measures_the_rest_when_one_file_is_unreadable(tmp_path, learned
     ]
     assert [row["image"] for row in rows if "not a PNG" in row["error"]] == ["broken.png"]
     assert sorted(path.name for path in (tmp_path / "out" / "切片").iterdir()) == [
+        ".chromaseg-export.json",
         "labels.png",
         "overlay.png",
     ]
@@ -55,9 +56,9 @@ def test_a_canceled_batch_keeps_its_finished_rows(tmp_path, learned):
 
     images = [save(tmp_path / f"{index}.png", slide()) for index in range(30)]
     with pytest.raises(Canceled), watched_by(AfterTwo()):
-        Batch(Classifier(fitted_project(learned)), images, tmp_path / "out", exports=()).run(
-            lambda _: None
-        )
+        Batch(
+            Classifier(fitted_project(learned)), images, tmp_path / "out", (), workbook=False
+        ).run(lambda _: None)
     assert [row["image"] for row in areas(tmp_path / "out")] == ["0.png"] * 3 + ["1.png"] * 3
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["areas.csv"]
 

@@ -48,7 +48,9 @@ def test_segment_reports_the_documented_keys(cli):
     assert report["truth"]["confusion"] == [[200, 0], [0, 500], [100, 0]]
     assert set(report["seconds"]) == {"load", "segment", "silhouette", "export"}
     assert sorted(path.name for path in Path("o/a").iterdir()) == [
+        ".chromaseg-export.json",
         "clusters.csv",
+        "clusters.xlsx",
         "labels.png",
         "layers",
         "run.json",

@@ -13,7 +13,8 @@ import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.base.files import folder_names, inputs_at, safe_name
+from core.base.file_names import folder_names, safe_name
+from core.base.files import inputs_at
 from core.clustering.settings import Settings
 from core.errors import UserError
 from core.export import pictures
@@ -81,11 +82,10 @@ def test_exports_are_upright_and_carry_no_private_metadata(tmp_path):
     source = save(tmp_path / "Secret folder" / "in.png", stripes(BLUE, RED, height=20), exif=exif)
     written = exporter_of(source, 2).write(tmp_path / "out", KINDS)
     assert load(tmp_path / "out" / "labels.png")[[0, -1], 0].tolist() == [0, 1]
-    assert sorted(written) == sorted(
-        path for path in (tmp_path / "out").rglob("*") if path.is_file()
-    )
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert sorted([*written, tmp_path / "out" / ".chromaseg-export.json"]) == sorted(files)
     assert b"Secret" in source.read_bytes()
-    assert not any(b"Secret" in path.read_bytes() for path in written)
+    assert not any(b"Secret" in path.read_bytes() for path in files)
 
 
 def test_the_pictures_and_the_table(tmp_path, striped):
@@ -105,6 +105,23 @@ def test_the_pictures_and_the_table(tmp_path, striped):
     assert json.loads((tmp_path / "run.json").read_text())["settings"]["seed"] == 0
     stack = read_image(tmp_path / "layers.tif")
     assert stack.pixel_size_um == pytest.approx(0.5) and len(stack.planes) == 3
+
+
+@pytest.mark.parametrize("excludes", [False, True])
+def test_labels_have_no_transparency_which_imagej_would_flatten(tmp_path, striped, excludes):
+    regions = (Region(((0, 0), (9, 0), (0, 9))),) * excludes
+    exporter_of(striped, regions=regions).write(tmp_path, ["labels", "segmented"])
+    assert b"tRNS" not in (tmp_path / "labels.png").read_bytes()
+    assert (load(tmp_path / "labels.png")[0, 0] == 255) == excludes
+    with PIL.Image.open(tmp_path / "segmented.png") as picture:
+        assert picture.has_transparency_data == excludes
+
+
+def test_the_stack_is_contiguous_as_imagej_needs_to_read_its_names(tmp_path, striped):
+    exporter_of(striped, name="核 µ 🧫").write(tmp_path, ["tiff"])
+    with tifffile.TiffFile(tmp_path / "layers.tif") as stack:
+        assert stack.series[0].dataoffset
+        assert stack.imagej_metadata["Labels"] == ["核 µ 🧫", "Cluster 2", "Cluster 3"]
 
 
 @pytest.mark.parametrize("kinds", [["ora"], ["ora", "layers"]])
@@ -142,7 +159,7 @@ def test_nothing_is_replaced_without_leave_and_an_input_never(tmp_path, striped)
     (tmp_path / "layers" / "notes.txt").write_text("mine")
     with pytest.raises(UserError, match="exists already"):
         exporter_of(striped, 2).write(tmp_path, ["layers"])
-    exporter_of(striped, 2).write(tmp_path, ["layers"], overwrite=True)
+    exporter_of(striped, 2).write(tmp_path, ["layers", "labels"], overwrite=True)
     assert sorted(path.name for path in (tmp_path / "layers").iterdir()) == [
         "01-cluster.png",
         "02-cluster.png",
@@ -162,7 +179,7 @@ def test_a_failed_export_leaves_nothing_and_keeps_the_earlier_one(
         raise OSError(code, "It cannot be written")
 
     exporter_of(striped).write(tmp_path / "old", ["layers"])
-    before = {path: path.read_bytes() for path in tmp_path.rglob("*.png")}
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     monkeypatch.setattr(pictures, "write_overlay", fail)
     for folder in (tmp_path / "old", tmp_path / "new" / "deeper"):
         with pytest.raises(UserError, match=r"Cannot write to .*: It cannot be written"):

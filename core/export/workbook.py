@@ -1,0 +1,47 @@
+"""Tables as `.xlsx`, where a number is a number and text is text in every language."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+
+_ROWS_PER_SHEET = 1_048_575  # The format's limit, less the headings.
+_NUMBER_WIDTH, _WIDEST = 12, 60
+
+
+def write_workbook(
+    path: Path, table: Sequence[Sequence[object]], number_formats: Mapping[str, str]
+) -> None:
+    """The first row holds the headings, by which `number_formats` goes."""
+    headings, rows = list(map(str, table[0])), table[1:]
+    with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
+        bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+        numbers = [
+            book.add_format({"num_format": number_formats.get(one, "General")}) for one in headings
+        ]
+        for start in range(0, len(rows) or 1, _ROWS_PER_SHEET):
+            sheet, part = book.add_worksheet(), rows[start : start + _ROWS_PER_SHEET]
+            sheet.freeze_panes(1, 0)
+            for column, heading in enumerate(headings):
+                values = [row[column] for row in part]
+                sheet.set_column(column, column, _width([heading, *values]))
+                sheet.write_string(0, column, heading, bold)
+                for row, value in enumerate(values, 1):
+                    _write_cell(sheet, row, column, value, text, numbers[column])
+    path.write_bytes(content.getvalue())
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, text: Any, number: Any) -> None:
+    if isinstance(value, str):
+        if value:  # A file's name may hold bytes that are no characters.
+            sheet.write_string(row, column, value.encode(errors="replace").decode(), text)
+    elif value is not None and math.isfinite(value):
+        sheet.write_number(row, column, value, number)
+
+
+def _width(values: Sequence[object]) -> int:
+    longest = max(len(value) if isinstance(value, str) else _NUMBER_WIDTH for value in values)
+    return min(longest + 3, _WIDEST)

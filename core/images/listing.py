@@ -1,0 +1,116 @@
+"""The images that a run will read, and what it leaves out."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.errors import UserError
+from core.images.reading import IMAGE_SUFFIXES, find_images
+
+_HIDDEN_BY_WINDOWS = ("thumbs.db", "desktop.ini")
+_MOST_EXTENSIONS = 6
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Each form follows a count."""
+
+    one: str
+    many: str
+
+
+NOT_AN_IMAGE = Reason(
+    "file that is not a supported image by its extension",
+    "files that are not supported images by their extension",
+)
+SUBFOLDER = Reason("subfolder, which is not searched", "subfolders, which are not searched")
+MASK = Reason("mask that is taken as truth", "masks that are taken as truth")
+REPEATED = Reason("repeat of an image already listed", "repeats of images already listed")
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    path: Path
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Listing:
+    images: tuple[Path, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    folders: tuple[Path, ...] = ()
+    """Those that were searched."""
+
+    @classmethod
+    def joined(cls, listings: Iterable["Listing"]) -> "Listing":
+        """With each image once. What one listing holds, another has not left out."""
+        listings, repeats = list(listings), []
+        images: dict[str, Path] = {}
+        for image in (image for listing in listings for image in listing.images):
+            if (real := os.path.realpath(image)) in images:
+                repeats.append(LeftOut(image, REPEATED))
+            images.setdefault(real, image)
+        folders = tuple(folder for listing in listings for folder in listing.folders)
+        held = {*images, *map(os.path.realpath, folders)}
+        skipped = dict.fromkeys(one for listing in listings for one in listing.left_out)
+        left_out = [
+            one
+            for one in skipped
+            if one.reason == REPEATED or os.path.realpath(one.path) not in held
+        ]
+        return cls(tuple(images.values()), (*left_out, *repeats), folders)
+
+    def without(self, paths: Collection[Path], reason: Reason) -> "Listing":
+        """The place for any further reason to leave images out, such as that they are masks."""
+        kept = tuple(image for image in self.images if image not in paths)
+        dropped = (LeftOut(image, reason) for image in self.images if image in paths)
+        return Listing(kept, (*self.left_out, *dropped), self.folders)
+
+    def summary(self) -> str:
+        """One line, which is empty if nothing was left out."""
+        groups = defaultdict(list)
+        for one in self.left_out:
+            groups[one.reason].append(one.path)
+        parts = [
+            f"{len(paths):,} {reason.one if len(paths) == 1 else reason.many}"
+            + (f" ({_extensions(paths)})" if reason == NOT_AN_IMAGE else "")
+            for reason, paths in groups.items()
+        ]
+        return f"Left out {'; '.join(parts)}." if parts else ""
+
+
+def list_images(paths: Iterable[Path]) -> Listing:
+    """The images of `find_images`, each once, with the folders' other visible entries."""
+    return Listing.joined(_in_folder(path) if path.is_dir() else Listing((path,)) for path in paths)
+
+
+def _in_folder(folder: Path) -> Listing:
+    others = tuple(_other_entries(folder))
+    try:
+        return Listing(tuple(find_images([folder])), others, (folder,))
+    except UserError as error:
+        raise UserError(f"{error} {Listing(left_out=others).summary()}".rstrip()) from error
+
+
+def _other_entries(folder: Path) -> list[LeftOut]:
+    try:
+        visible = [
+            path
+            for path in sorted(folder.iterdir())
+            if not path.name.startswith(".") and path.name.lower() not in _HIDDEN_BY_WINDOWS
+        ]
+        return [
+            LeftOut(path, SUBFOLDER if path.is_dir() else NOT_AN_IMAGE)
+            for path in visible
+            if path.is_dir() or path.suffix.lower() not in IMAGE_SUFFIXES
+        ]
+    except OSError:  # `find_images` says why.
+        return []
+
+
+def _extensions(files: Iterable[Path]) -> str:
+    counts = Counter(file.suffix.lower() or "none" for file in files)
+    named = [extension for extension, _ in counts.most_common(_MOST_EXTENSIONS)]
+    return ", ".join(named) + ", …" * (len(counts) > len(named))

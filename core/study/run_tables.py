@@ -1,0 +1,119 @@
+"""Saving the tables of a run over many images, so that no finished row is lost."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from core.base.claims import writing_to
+from core.base.files import Inputs, Staging, guard, whole_file
+from core.errors import UserError
+from core.export.records import Record, commit_recorded, recorded_files
+from core.export.report import Report
+from core.export.tables import SCORE_COLUMNS, Row, write_table
+
+AREAS, RESULTS, SCORES, SCORES_WORKBOOK = "areas.csv", "results.xlsx", "scores.csv", "scores.xlsx"
+TABLE_FILES = (AREAS, RESULTS, SCORES, SCORES_WORKBOOK)
+
+Tables = Mapping[str, Sequence[Row]]
+"""By file name."""
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    image: str
+    k: int
+    scores: Report
+
+    @classmethod
+    def of(cls, image: str, k: int, truth: Report) -> "ScoreRow":
+        return cls(image, k, {name: truth[name] for name in SCORE_COLUMNS})
+
+
+def score_table(rows: Sequence[ScoreRow]) -> list[Row]:
+    return [
+        ("image", "k", *SCORE_COLUMNS),
+        *((one.image, one.k, *one.scores.values()) for one in rows),
+    ]
+
+
+@dataclass(frozen=True)
+class SavedTables:
+    paths: tuple[Path, ...]
+    """The files that were really written."""
+    complete: bool
+    """Whether they hold every image."""
+    in_place: bool = True
+    """Whether they have their usual names. If not, any earlier tables are as they were."""
+    problem: str = ""
+    """What went wrong, if anything did."""
+
+    def summary(self) -> str:
+        files = ", ".join(map(str, self.paths))
+        if self.problem:
+            kept = f"The figures are in {files} instead." if files else "No table was written."
+            return f"{self.problem} {kept}"
+        if self.complete:
+            return f"Wrote {files}"
+        earlier = "" if self.in_place else " The earlier run's tables are unchanged."
+        return f"The finished images are in {files}.{earlier}"
+
+
+@dataclass(frozen=True)
+class RunTables:
+    staging: Staging
+    record_name: str
+    inputs: Inputs
+    overwrite: bool
+    covers: tuple[str, ...] = ()
+    """For the `Record`."""
+
+    def save(self, tables: Tables, complete: bool, remove: Sequence[Path] = ()) -> SavedTables:
+        """In place of the earlier tables and of `remove` if that can be, or else beside them."""
+        folder = self.staging.folder
+        targets = tuple(folder / name for name in tables)
+        try:
+            with writing_to(folder):
+                earlier = recorded_files(folder / self.record_name, tables)
+                earlier = [file for file in earlier if file not in self.inputs]
+                if not complete and (earlier or any(map(Path.exists, targets))):
+                    return _save_beside(folder, tables, complete)
+                guard([*targets, *earlier], self.inputs, self.overwrite)
+                self._replace(tables, [*earlier, *remove])
+        except UserError as error:
+            return _save_beside(folder, tables, complete, str(error))
+        return SavedTables(targets, complete)
+
+    def _replace(self, tables: Tables, remove: list[Path]) -> None:
+        for name, rows in tables.items():
+            write_table(self.staging.new / name, rows)
+        if list(tables) == [AREAS]:  # Every batch replaces this one, so it needs no record.
+            record = self.staging.folder / self.record_name
+            self.staging.commit([*remove, record] if record.exists() else remove)
+        else:
+            commit_recorded(self.staging, self.record_name, Record(covers=self.covers), remove)
+
+
+def _save_beside(folder: Path, tables: Tables, complete: bool, problem: str = "") -> SavedTables:
+    """Under names that are free, and in the system's temporary folder as a last resort."""
+    written = []
+    for name, rows in tables.items():
+        for place in (folder, Path(tempfile.gettempdir())):
+            try:
+                with writing_to(place):
+                    path = _free_name(place / name, "new" if complete else "partial")
+                with whole_file(path) as unfinished:
+                    write_table(unfinished, rows)
+            except UserError as error:
+                problem = problem or str(error)
+            else:
+                written.append(path)
+                break
+    return SavedTables(tuple(written), complete, False, problem)
+
+
+def _free_name(path: Path, word: str) -> Path:
+    endings = (f"-{word}" if number == 1 else f"-{word}-{number}" for number in count(1))
+    candidates = (path.with_stem(path.stem + ending) for ending in endings)
+    return next(one for one in candidates if not (one.exists() or one.is_symlink()))
