@@ -1,5 +1,6 @@
 """One layer per class: as PNGs, as masks, as OpenRaster and as a TIFF stack."""
 
+import math
 import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,7 @@ from core.images.viewport import thumbnail
 from core.pipeline.class_map import ClassMap
 
 _ALL_LABELS = -1
+_LARGEST_PLAIN_TIFF = 2**32 - 2**25  # Past it, only the first page is described, as ImageJ does.
 
 
 @dataclass(frozen=True)
@@ -134,12 +136,15 @@ def write_tiff(path: Path, class_map: ClassMap) -> None:
     metadata: dict[str, object] = {"axes": "ZCYX" if as_channels else "ZYXS", "Labels": names}
     metadata |= {"mode": "composite"} if as_channels and count > 1 else {}
     metadata |= {"unit": "um"} if pixel_size else {}
+    shape = (len(layers), count, *size) if as_channels else (len(layers), *size, 3)
     tifffile.imwrite(
         path,
         pages(),
-        shape=(len(layers), count, *size) if as_channels else (len(layers), *size, 3),
+        shape=shape,
+        truncate=math.prod(shape) * image.values.itemsize > _LARGEST_PLAIN_TIFF,
         dtype=image.values.dtype,
         imagej=True,
+        byteorder=">",  # In the other order, ImageJ garbles names beyond Latin-1.
         resolution=(1 / pixel_size,) * 2 if pixel_size else None,
         metadata=metadata,
         iccprofile=None if as_channels else image.profile,

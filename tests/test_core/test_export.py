@@ -120,7 +120,7 @@ def test_labels_have_no_transparency_which_imagej_would_flatten(tmp_path, stripe
 def test_the_stack_is_contiguous_as_imagej_needs_to_read_its_names(tmp_path, striped):
     exporter_of(striped, name="核 µ 🧫").write(tmp_path, ["tiff"])
     with tifffile.TiffFile(tmp_path / "layers.tif") as stack:
-        assert stack.series[0].dataoffset
+        assert stack.series[0].dataoffset and stack.byteorder == ">"
         assert stack.imagej_metadata["Labels"] == ["核 µ 🧫", "Cluster 2", "Cluster 3"]
 
 
