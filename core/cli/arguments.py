@@ -4,11 +4,12 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from core import __version__
 from core.base.checks import require_choice, require_range
 from core.cli import experiments, measuring, segmenting
+from core.cli.inputs import mask_options
 from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Settings
 from core.errors import UserError
 from core.export.exporter import KINDS
@@ -18,8 +19,9 @@ from core.features.noise import NOISE_KINDS, Noise
 from core.features.placement import Placement
 from core.images.formats.depth import LARGEST_VALUE
 from core.images.read_options import ReadOptions
+from core.images.truth.options import ReadAs
 from core.project.project import Project
-from core.project.scale import TypedScale
+from core.project.scale import LENGTH_UNITS, TypedScale
 from core.regions.exclusion import ExcludedColor
 
 Parser = argparse.ArgumentParser
@@ -48,9 +50,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         _add(
             sub,
             "--pixel-size",
-            float,
-            "UM",
-            "micrometers per full-resolution pixel" + _fallback(not fits),
+            _length,
+            "SIZE",
+            "of a full-resolution pixel, in µm or as 5nm, 2mm, 1cm, 10m" + _fallback(not fits),
         )
         if fits:
             _add_fitting(sub)
@@ -74,6 +76,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(sub, "--out", Path, "DIR", "write tables here, and images in DIR/STEM/", required=True)
     _add(sub, "--export", _kinds(still), "LIST", "labels,overlay; 'table' writes areas.csv alone")
     _add(sub, "--truth-dir", Path, "DIR", "score against masks matched by name")
+    _add_mask_reading(sub)
     sub.add_argument("--no-balance", action="store_true", help="leave the lighting as it is")
 
     sub = command("compare", experiments.compare_runs, "run every algorithm from one start")
@@ -152,6 +155,12 @@ def _add_truth(parser: Parser) -> None:
     group = parser.add_mutually_exclusive_group()
     _repeatable(group, "--truth", Path, "FILE", "a mask")
     _add(group, "--truth-dir", Path, "DIR", "masks, matched to images by name")
+    _add_mask_reading(parser)
+
+
+def _add_mask_reading(parser: Parser) -> None:
+    parser.add_argument("--truth-as", choices=get_args(ReadAs), help="how a mask is read (auto)")
+    _repeatable(parser, "--ignore", str.strip, "VALUE", "do not score this value of a mask")
 
 
 def _complete(options: argparse.Namespace) -> None:
@@ -178,6 +187,7 @@ def _complete(options: argparse.Namespace) -> None:
         else settings.with_start(options.start or _DEFAULT.start),
         excluded_colors=tuple(options.exclude),
         min_speck=options.min_speck,
+        mask_options=mask_options(options),
     )
 
 
@@ -187,6 +197,14 @@ def _ks(text: str) -> list[int]:
     require_range("K", low, 1, MAX_K)
     require_range("K", high, low, MAX_K)
     return list(range(low, high + 1))
+
+
+def _length(text: str) -> float:
+    """In micrometers."""
+    number = text.rstrip("cmnuµμ ")
+    unit = re.sub("[uμ]", "µ", text[len(number) :].strip()) or "µm"
+    require_choice("The unit", unit, LENGTH_UNITS)
+    return float(number) * LENGTH_UNITS[unit]
 
 
 def _color(text: str) -> tuple[float, float, float]:

@@ -16,6 +16,7 @@ from core.images.image import Image
 from core.images.listing import MASK, Listing, list_images
 from core.images.srgb import as_rgb
 from core.images.truth import find_truth, without_masks
+from core.images.truth.options import AUTOMATIC, MaskOptions
 from core.pipeline.analysis import Analysis, load
 from core.pipeline.warm_up import load_for_commands
 from core.project.project import ProjectImage
@@ -29,13 +30,13 @@ def images_of(options: Namespace, console: Console) -> list[Path]:
     for path in options.images:
         with console.working_on(path):
             listings.append(list_images([path]))
-    listing = _without_masks(Listing.joined(listings), options)
+    listing = _without_truth(Listing.joined(listings), options).without_masks()
     if listing.left_out:
         console.note(listing.summary())
     return list(listing.images)
 
 
-def _without_masks(listing: Listing, options: Namespace) -> Listing:
+def _without_truth(listing: Listing, options: Namespace) -> Listing:
     images = list(listing.images)
     if folder := getattr(options, "truth_dir", None):
         if not folder.is_dir():
@@ -52,6 +53,11 @@ def masks_of(image: Path, options: Namespace) -> tuple[Path, ...]:
         name = folder.resolve().name
         raise UserError(f"{image.name}: the folder “{name}” has no mask named after this image.")
     return tuple(masks)
+
+
+def mask_options(options: Namespace, otherwise: MaskOptions = AUTOMATIC) -> MaskOptions:
+    read_as, ignore = getattr(options, "truth_as", None), getattr(options, "ignore", ())
+    return MaskOptions(read_as or otherwise.read_as, tuple(ignore) or otherwise.ignore)
 
 
 def inputs_of(images: Sequence[Path], options: Namespace) -> Inputs:

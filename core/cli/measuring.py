@@ -7,8 +7,8 @@ import numpy as np
 
 from core.base.files import guard, inputs_at
 from core.cli.console import Console, figure, table
-from core.cli.inputs import entry_of, images_of, load_images, masks_of
-from core.cli.scoring import print_means, report_tables, scores_text
+from core.cli.inputs import entry_of, images_of, load_images, mask_options, masks_of
+from core.cli.scoring import print_means, report_tables, truth_text
 from core.errors import UserError
 from core.export.report import run_report
 from core.images.srgb import hex_color
@@ -77,6 +77,7 @@ def learn(options: Namespace, console: Console) -> None:
 def apply(options: Namespace, console: Console) -> None:
     load_for_commands()
     project = read_project(options.project)
+    project = replace(project, mask_options=mask_options(options, project.mask_options))
     classifier = Classifier(project, not options.no_balance, options.pixel_size)
     images = images_of(options, console)
     if not images:
@@ -122,5 +123,5 @@ def _text(outcome: Outcome) -> str:
         table([("class", "pixels", "share", "of foreground", "µm²"), *rows]),
     ]
     if outcome.report and "truth" in outcome.report:
-        lines.append(scores_text(outcome.report["truth"]))
+        lines.append(truth_text(outcome.report["truth"]))
     return "\n".join([*lines, *(f"  Check this image: {flag}." for flag in outcome.flags)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from core.cli.console import Console, figure, table
-from core.evaluation.scores import mean_and_range
+from core.evaluation.scores import JOINED_NOTE, extra_clusters_note, mean_and_range
 from core.export.report import Report
 from core.export.tables import SCORE_COLUMNS
 from core.study.run_tables import SavedTables, ScoreRow
@@ -11,6 +11,23 @@ from core.study.run_tables import SavedTables, ScoreRow
 
 def scores_text(scores: Report) -> str:
     return table([SCORE_COLUMNS, [figure(scores[name]) for name in SCORE_COLUMNS]])
+
+
+def truth_text(truth: Report) -> str:
+    """How each mask was read, and the scores."""
+    lines = [
+        f"  Truth {one['source']}: classes {', '.join(one['classes'][:12])}"
+        + ", …" * (len(one["classes"]) > 12)
+        + "".join(f"\n    {note}" for note in one["notes"])
+        for one in truth["each"]
+    ]
+    lines.append(scores_text(truth))
+    if truth["joined"]:
+        lines += [
+            f"  {extra_clusters_note(truth['extra_clusters'])} {JOINED_NOTE}:",
+            scores_text(truth["joined"]),
+        ]
+    return "\n".join(lines)
 
 
 def print_means(score_rows: Sequence[ScoreRow], console: Console) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from core.base.file_names import short_names
 from core.cli.console import Console, figure, table
 from core.cli.inputs import entry_of, images_of, in_turn, load_images
-from core.cli.scoring import print_means, scores_text
+from core.cli.scoring import print_means, truth_text
 from core.cli.segment_output import ExportWriter, image_exports, output_folder
 from core.evaluation.experiments import peaks, sweep_k
 from core.evaluation.scores import score
@@ -20,7 +20,6 @@ from core.export.report import (
     silhouette_report,
     truth_report,
 )
-from core.images.truth import read_truths
 from core.pipeline.analysis import Analysis, classified
 from core.study.run_tables import SCORES, ScoreRow
 
@@ -49,7 +48,7 @@ def _segment_one(
 ) -> None:
     entry = entry_of(image, options)
     start = load_images([entry], options, console)
-    truths = read_truths(entry.truth, start.loaded.decoded.height, start.loaded.decoded.width)
+    truths = start.read_truths()
     sweeping, means = len(options.k) > 1, []
     for step in sweep_k(start.sampled, start.project.settings, options.k):
         settings, k = step.segmentation.settings, step.segmentation.run.k
@@ -108,10 +107,5 @@ def _text(image: Path, analysis: Analysis, report: Report) -> str:
     elif "silhouette" in report:
         lines.append("  No silhouette: it takes two clusters")
     if "truth" in report:
-        lines += [
-            f"  Truth {one['source']}: classes {', '.join(one['classes'][:12])}"
-            + ", …" * (len(one["classes"]) > 12)
-            for one in report["truth"]["each"]
-        ]
-        lines.append(scores_text(report["truth"]))
+        lines.append(truth_text(report["truth"]))
     return "\n".join(lines)

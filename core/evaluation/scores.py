@@ -102,6 +102,9 @@ def joined_spread(scores: Sequence[Scores]) -> dict[str, tuple[float, float, flo
     return mean_and_range((one.joined or one).summary() for one in scores)
 
 
+JOINED_NOTE = "With each cluster joined to its best class"
+
+
 def extra_clusters_note(extra: int) -> str:
     clusters = "1 cluster" if extra == 1 else f"{extra} clusters"
     return f"There are more clusters than true classes, so {clusters} must count as wrong."

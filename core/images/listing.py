@@ -8,6 +8,7 @@ from pathlib import Path
 
 from core.errors import UserError
 from core.images.reading import IMAGE_SUFFIXES, find_images
+from core.images.truth import masks_among
 
 _HIDDEN_BY_WINDOWS = ("thumbs.db", "desktop.ini")
 _MOST_EXTENSIONS = 6
@@ -26,7 +27,7 @@ NOT_AN_IMAGE = Reason(
     "files that are not supported images by their extension",
 )
 SUBFOLDER = Reason("subfolder, which is not searched", "subfolders, which are not searched")
-MASK = Reason("mask that is taken as truth", "masks that are taken as truth")
+MASK = Reason("mask of another image", "masks of other images")
 REPEATED = Reason("repeat of an image already listed", "repeats of images already listed")
 
 
@@ -63,10 +64,13 @@ class Listing:
         return cls(tuple(images.values()), (*left_out, *repeats), folders)
 
     def without(self, paths: Collection[Path], reason: Reason) -> "Listing":
-        """The place for any further reason to leave images out, such as that they are masks."""
         kept = tuple(image for image in self.images if image not in paths)
         dropped = (LeftOut(image, reason) for image in self.images if image in paths)
         return Listing(kept, (*self.left_out, *dropped), self.folders)
+
+    def without_masks(self) -> "Listing":
+        """Without the files that are masks of others in it."""
+        return self.without(masks_among(self.images), MASK)
 
     def summary(self) -> str:
         """One line, which is empty if nothing was left out."""

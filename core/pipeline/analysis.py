@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from core.clustering.segmentation import Segmentation, segment
 from core.errors import UserError
 from core.images.channels import Channel
 from core.images.read_options import ReadOptions
+from core.images.truth import MaskOptions, Truth, read_truths
 from core.models.classes import class_means
 from core.models.fitted import FittedModel
 from core.models.prototypes import PrototypeModel
@@ -60,6 +62,15 @@ class Analysis:
 
     def summaries(self) -> tuple[ImageSummary, ...]:
         return self.image_set.summaries if self.image_set else (ImageSummary.of(self.loaded),)
+
+    @property
+    def truth_inputs(self) -> tuple[tuple[Path, ...], int, int, MaskOptions]:
+        """All that `read_truths` depends on."""
+        image = self.loaded.decoded
+        return self.entry.truth, image.height, image.width, self.project.mask_options
+
+    def read_truths(self) -> list[Truth]:
+        return read_truths(*self.truth_inputs)
 
     def result(self) -> tuple[Segmentation, ClassMap]:
         if self.segmentation is None or self.class_map is None:

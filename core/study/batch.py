@@ -137,7 +137,7 @@ class Batch:
             # Where none were found, asking again raises the reason.
             masks = self.masks_of and (self._masks.get(path) or self.masks_of(path))
             size, k = (image.height, image.width), len(class_map.classes)
-            if truths := read_truths(masks or (), *size):
+            if truths := read_truths(masks or (), *size, self.classifier.project.mask_options):
                 scores = [score(class_map.labels, k, truth) for truth in truths]
                 report["truth"] = truth_report(truths, scores)
         except EXPECTED_ERRORS as error:

@@ -14,7 +14,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from core.clustering.settings import Settings
 from core.errors import UserError
-from core.images.reading import IMAGE_SUFFIXES, find_images
+from core.images.listing import Listing, list_images
+from core.images.reading import IMAGE_SUFFIXES
 from core.pipeline.analysis import analyze
 from core.pipeline.editing import new_project
 from core.pipeline.fitting import fitted_project
@@ -65,7 +66,10 @@ class Files(QObject):
         if project := next(filter(is_project, paths), None):
             self._start(lambda: read_project(project), lambda p: self._open_project(p, project))
         elif paths:
-            self._start(lambda: find_images(paths), lambda images: self._open_images(images, paths))
+            self._start(
+                lambda: list_images(paths).without_masks(),
+                lambda listing: self._open_images(listing, paths),
+            )
 
     def open_sample(
         self,
@@ -92,14 +96,14 @@ class Files(QObject):
         address = next((url for url in mime.urls() if url.scheme() == "data"), QUrl()).path()
         path = Path(self._pasted.name, f"pasted-{next(self._paste_numbers)}.png")
 
-        def store() -> list[Path]:
+        def store() -> Listing:
             if encoded or ";base64," in address:
                 path.write_bytes(encoded or base64.b64decode(address.partition(",")[2] + "=="))
             elif not image.save(str(path), quality=85):  # For PNG, this means a quick, light zip.
                 raise UserError("There is no image in that. Copy or drag an image, or its file.")
-            return [path]
+            return Listing((path,))
 
-        self._start(store, lambda images: self._open_images(images, []))
+        self._start(store, lambda listing: self._open_images(listing, []))
 
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -143,12 +147,16 @@ class Files(QObject):
         self._context.workers.interactive.drop("images")
         self._context.workers.drawing.submit(Job("open", "", work, done))
 
-    def _open_images(self, images: Sequence[Path], given: Sequence[Path]) -> None:
+    def _open_images(self, listing: Listing, given: Sequence[Path]) -> None:
+        images = listing.images
         project = new_project(images, self._document.settings)
 
+        def opened() -> None:
+            _remember(given[:_MOST_RECENT])
+            self._context.display.tell(listing.summary())
+
         def open_usable(usable: Project, image_set: ImageSet | None, failures: list[str]) -> None:
-            recent = given[:_MOST_RECENT]
-            self._document.open(usable, then=lambda: _remember(recent), image_set=image_set)
+            self._document.open(usable, then=opened, image_set=image_set)
             if failures:
                 heading = f"{len(failures)} of the {len(images)} files could not be opened."
                 self._context.workers.failed.emit("\n".join([heading, "", *failures[:8]]))

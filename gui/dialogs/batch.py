@@ -6,18 +6,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QProgressBar, QSplitter, QWidget
 
-from core.images.reading import find_images
+from core.images.listing import list_images
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
 from core.render.views import UNCLASSIFIED_COLOR, DisplayOptions, View, false_colors
-from core.study.batch import AREAS, CHECK_IMAGES, COLUMNS, Batch, Outcome
+from core.study.batch import CHECK_IMAGES, COLUMNS, Batch, Outcome
+from core.study.run_tables import SavedTables
 from gui.canvas.canvas import Canvas
 from gui.canvas.renderer import CanvasContent
 from gui.commands.context import Context
 from gui.dialogs.base import FolderField, WorkDialog
 from gui.state.jobs import Job
-from gui.widgets.basic import button, choice, column, having, holding, label, row, swatch
+from gui.widgets.basic import button, choice, column, having, holding, label, row, set_role, swatch
 from gui.widgets.prompts import ask
 from gui.widgets.tables import TextTable, copy_rows
 from gui.widgets.theme import theme
@@ -34,9 +35,11 @@ class BatchDialog(WorkDialog):
         self._document = context.document
         self.outcomes: list[Outcome] = []
         self._batch: Batch | None = None
+        self._saved: list[SavedTables] = []
+        self._left_out = ""
         self.running = False
         self.images = FolderField("The folder of images to measure")
-        self.out = FolderField("The folder to write areas.csv into")
+        self.out = FolderField("The folder to write the tables into")
         self.background = choice({}, "It is left out of the foreground, and sets the lighting")
         self.background.activated.connect(self._choose_background)
         self.balance = having(
@@ -50,7 +53,7 @@ class BatchDialog(WorkDialog):
         self.start = button("Measure", "Start, or cancel", self._start_or_cancel, primary=True)
         self.start.setMinimumWidth(100)
         self.progress = QProgressBar(textVisible=False, value=0)
-        self.state = label(role="faint", shrinks=True)
+        self.state = label(role="faint", wrap=True, shrinks=True)
         self.table = TextTable()
         self.table.currentCellChanged.connect(lambda index, *_: self._inspect(index))
         self.canvas = Canvas(context.workers.drawing)
@@ -137,23 +140,26 @@ class BatchDialog(WorkDialog):
             return
         project, index = self._document.project, self._document.index
         exports = CHECK_IMAGES if self.check_images.isChecked() else ()
-        balance = self.balance.isChecked()
+        balance, own_files = self.balance.isChecked(), self._document.files
 
-        def plan() -> tuple[Batch, int]:
+        def plan() -> tuple[Batch, int, str]:
             fitted = fitted_project(analyze(project, index, result.analysis))
-            batch = Batch(Classifier(fitted, balance), find_images([folder]), out, exports)
-            return batch, len(batch.replaced_files())
+            listing = list_images([folder]).without_masks()
+            batch = Batch(
+                Classifier(fitted, balance), listing.images, out, exports, other_inputs=own_files
+            )
+            return batch, len(batch.replaced_files()), listing.summary()
 
         job = Job("plan", "Preparing the batch", plan, lambda planned: self._run(*planned))
         self.submit(self.context.workers.interactive, job)
 
-    def _run(self, batch: Batch, replaced: int) -> None:
+    def _run(self, batch: Batch, replaced: int, left_out: str) -> None:
         question = f"{batch.out} holds earlier results. Replace {replaced} of its files?"
         if replaced and not ask(self, question, "Replace"):
             return
         self._batch = batch = replace(batch, overwrite=bool(replaced))
-        self.running, self.outcomes = True, []
-        outcomes = self.outcomes
+        self.running, self.outcomes, self._saved, self._left_out = True, [], [], left_out
+        outcomes, saved = self.outcomes, self._saved
         foreground = [one for one in batch.classifier.classes if not one.background]
         shares = [one.title for one in foreground]
         self.table.set_rows([["Image", *shares, "Unclassified", "Remarks"]])
@@ -170,7 +176,7 @@ class BatchDialog(WorkDialog):
                 outcomes.append(outcome)
                 send(None)
 
-            batch.run(finished)
+            batch.run(finished, saved.append)
 
         job = Job(
             "batch", "Measuring", measure, each=self._add_rows, ended=self._finish, writes=True
@@ -204,11 +210,14 @@ class BatchDialog(WorkDialog):
             f"{failed} failed" * bool(failed),
             f"{flagged} to check" * bool(flagged),
         ]
-        saved = f"Shares are of the foreground; all figures are in {AREAS}."
-        written = done and (self._batch.out / AREAS).exists()
-        self.state.setText(
-            f"{', '.join(filter(None, parts))}. {saved if written else 'No table was written.'}"
-        )
+        saved = self._saved[0] if self._saved else None
+        if saved and saved.complete and not saved.problem:
+            names = " and ".join(path.name for path in reversed(saved.paths))
+            where = f"Shares are of the foreground; all figures are in {names}."
+        else:
+            where = saved.summary() if saved else "No table was written."
+        self.state.setText(f"{', '.join(filter(None, parts))}. {where} {self._left_out}".strip())
+        set_role(self.state, "alarm" if saved and saved.problem else "faint")
         self._sync()
 
     def _copy(self) -> None:
@@ -228,7 +237,7 @@ class BatchDialog(WorkDialog):
         self.canvas.clear()
         self.context.workers.interactive.drop((id(self), "inspect"))
 
-        if not outcome.error:
+        if outcome.report:
             inputs = batch.classifier, outcome.path, options
             job = Job(
                 "inspect",

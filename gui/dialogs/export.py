@@ -7,8 +7,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, QWidget
 
 from core.base.arrays import Bytes
-from core.base.files import inputs_at, safe_name
-from core.export.exporter import KINDS, Exporter, replaced_files
+from core.base.file_names import safe_name
+from core.base.files import inputs_at
+from core.export.exporter import KINDS, Exporter
 from core.export.previews import export_previews
 from gui.commands.context import Context
 from gui.commands.files import Files
@@ -105,12 +106,22 @@ class ExportDialog(WorkDialog):
         exporter, folder, kinds = self._exporter, self.folder.path, self._chosen()
         if not (exporter and folder):
             return
-        earlier = replaced_files(folder, kinds)
+        job = Job(
+            "plan",
+            "Looking at the folder",
+            lambda: exporter.replaced_files(folder, kinds),
+            lambda earlier: self._write(exporter, folder, kinds, earlier),
+        )
+        self.submit(self.context.workers.interactive, job)
+
+    def _write(
+        self, exporter: Exporter, folder: Path, kinds: list[str], earlier: list[Path]
+    ) -> None:
         question = f"{folder} holds an earlier export. Replace {len(earlier)} of its files?"
         if earlier and not ask(self, question, "Replace"):
             return
         QSettings().setValue("exports", kinds)
-        files, display = self._document.project.files, self.context.display
+        files, display = self._document.files, self.context.display
 
         def write() -> list[Path]:
             inputs = inputs_at(files)

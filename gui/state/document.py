@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from core.clustering.settings import Settings
-from core.images.truth import MaskOptions, Truth, read_truths
+from core.images.truth import Truth
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import settled
 from core.pipeline.summary import ImageSet
@@ -44,16 +44,11 @@ class Result:
             animation = earlier.animation
         else:
             animation = Animation.of_segmentation(segmentation, cloud) if segmentation else None
-        if earlier and _truth_inputs(earlier.analysis) == _truth_inputs(analysis):
+        if earlier and earlier.analysis.truth_inputs == analysis.truth_inputs:
             truths = earlier.truths
         else:
-            truths = tuple(read_truths(*_truth_inputs(analysis)))
+            truths = tuple(analysis.read_truths())
         return cls(analysis, cloud, animation, truths)
-
-
-def _truth_inputs(analysis: Analysis) -> tuple[tuple[Path, ...], int, int, MaskOptions]:
-    image = analysis.loaded.decoded
-    return analysis.entry.truth, image.height, image.width, analysis.project.mask_options
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +107,11 @@ class Document(QObject):
     @property
     def entry(self) -> ProjectImage:
         return self.project.images[self.index]
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that nothing may be written over."""
+        return [*self.project.files, *filter(None, [self.path])]
 
     @property
     def current(self) -> Result | None:

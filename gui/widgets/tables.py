@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QLocale, QMimeData, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
-from core.export.tables import Row, clipboard_text
+from core.export.tables import Row, clipboard_html, clipboard_text
 from gui.widgets.basic import action
 
 
 def copy_rows(rows: Sequence[Row]) -> None:
-    QGuiApplication.clipboard().setText(clipboard_text(rows))
+    """With the user's decimal mark, and as HTML too, in which text cannot pass for a date."""
+    mime, mark = QMimeData(), QLocale().decimalPoint()
+    mime.setText(clipboard_text(rows, mark))
+    mime.setHtml(clipboard_html(rows, mark))
+    QGuiApplication.clipboard().setMimeData(mime)
 
 
 class TextTable(QTableWidget):

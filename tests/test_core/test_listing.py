@@ -41,4 +41,4 @@ def test_a_folder_run_says_what_it_left_out(cli, command):
     shutil.copy("masks/s0.png", "slides/s0_mask.png")
     Path("slides/more").mkdir()
     assert len(cli(f"{command} --json")) == 1
-    assert "1 subfolder, which is not searched; 1 mask that is taken as truth." in cli.err
+    assert "1 subfolder, which is not searched; 1 mask of another image." in cli.err

@@ -2,7 +2,7 @@
 
 import PIL.Image
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
@@ -187,3 +187,32 @@ def test_a_folder_opens_without_its_unreadable_file(user, stained, striped, tmp_
     (message,) = user.errors()
     assert message.startswith("1 of the 3 files") and "broken.png: the file is empty" in message
     assert [source.path for source in user.document.project.images] == [stained, striped]
+
+
+def test_a_batch_says_what_it_left_out_and_names_a_table_that_is_open(user, stained, tmp_path):
+    folder = tmp_path / "slides"
+    save(folder / "a.png", slide())
+    (folder / "notes.txt").touch()
+    user.open(stained)
+    user.press("Ctrl+B")
+    dialog = user.dialog(BatchDialog)
+    QTest.keyClicks(dialog.images.text, str(folder))
+    user.choose(dialog.background, 2)
+    user.click(dialog.start)
+    assert "in results.xlsx and areas.csv. Left out 1 file" in dialog.state.text()
+    (folder / "chromaseg-results" / "~$results.xlsx").touch()
+    user.answers.append("Replace")
+    user.click(dialog.start)
+    assert "results.xlsx is open in another program" in user.errors()[0]
+    assert "No table was written" in dialog.state.text()
+
+
+def test_a_table_is_copied_with_the_users_decimal_mark(user, stained):
+    user.open(stained)
+    usual = QLocale()
+    QLocale.setDefault(QLocale("de_DE"))
+    user.press("Ctrl+C")
+    QLocale.setDefault(usual)
+    copied = QGuiApplication.clipboard().mimeData()
+    assert "\t0,2\t" in copied.text() and 'sdval="0.2"' in copied.html()
+    QGuiApplication.clipboard().clear()

@@ -276,7 +276,9 @@ def test_export_previews_then_writes_and_asks_before_replacing(user, striped):
         dialog.files.item(1).icon().pixmap(90, 60).toImage().pixelColor(45, 30).getRgb()[:3] == RED
     )
     user.click(dialog.export)
-    assert sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*.*")) == sorted(listed)
+    assert sorted(p.relative_to(folder).as_posix() for p in folder.rglob("[!.]*.*")) == sorted(
+        listed
+    )
     assert tuple(load(folder / "layers" / "02-cluster.png")[0, 45]) == (*RED, 255)
     assert "Exported 4 files" in user.window.image_page.hint.text()
     user.press("Ctrl+E")

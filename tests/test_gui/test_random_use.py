@@ -144,4 +144,4 @@ def test_random_use(user, striped, photo, tmp_path):
     late = come_to_rest()
     assert late[0] <= early[0] + 6 and late[1] <= early[1] + 20 and late[2] <= early[2] + 20_000
     assert threading.active_count() <= threads + 1
-    assert not list(tmp_path.rglob(".chromaseg-*"))
+    assert not list(tmp_path.rglob(".chromaseg-work-*"))
