@@ -1,110 +1,219 @@
-"""Finding an image's background color, so that its lighting can be balanced."""
+"""Deciding whether an image's lighting has changed, and what gain undoes that.
 
+See docs/lighting.md. No single color decides it, since pale tissue or a label can look like glass.
+"""
+
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import exp, log
 
 import numpy as np
-from numpy import float32 as f32
 
 from core.base.arrays import Array, Floats
-from core.base.jit import summing_kernel
+from core.base.lazy import lazy
+from core.errors import UserError
 from core.images.image import Image
-from core.images.pixel_sample import PixelSample
-from core.images.srgb import Rgb, as_rgb
+from core.images.srgb import Rgb
+from core.models.color_histogram import COARSE, FINE, Comparison, Fit, Histogram, WeightedColors
+from core.models.lighting_sample import LightingSample, fingerprint, included_values
 
 DARKEST_BACKGROUND = 48
-"""Below this level a background reflects no light, so it says nothing about the lighting."""
-PIXELS_TO_JUDGE = 4096
+"""Below this level a background reflects no light, so there is no lighting to balance."""
+NOT_BALANCED = "the lighting looks changed, but could not be balanced"
+OVEREXPOSED = "part of the image is overexposed"
 
-_LEAST_SHARE = 0.03
-_DIMMEST, _BRIGHTEST = float(np.log(0.55)), float(np.log(1.6))
-_MOST_TINT = 0.2
+_PIXELS_TO_JUDGE = 2048
+_DIMMEST, _BRIGHTEST = 0.55, 1.6
+_SCANNED = 0.06 * np.arange(-10, 19)[:, None, None] + np.outer([0, 0.08, -0.08], [1, 0, -1])
+"""Logarithms of gains: neutral, warm and cool at each brightness. They reach beyond those that
+are applied, so that a flag can say so."""
+_CANDIDATES = 3
+_COARSE_STEPS, _FINE_STEPS = np.array([0.04, 0.02]), np.array([0.025, 0.01, 0.003])
+_NO_GAIN = np.zeros(3)
+_NEGLIGIBLE_CHANGE, _SMALL_CHANGE = 0.01, 0.05
+_ENOUGH_EVIDENCE = 0.45
+
+# Limits on the figures of a `Fit`.
+_ALL_PRESENT, _NEARLY_ALL, _CLOSE_OVERLAP = 0.95, 0.92, 0.85
+_FAMILIAR_ONE_COLOR, _LEAST_FAMILIAR = 0.8, 0.6
+
+# Shares of the pixels.
+_MOSTLY_ONE_COLOR = 0.8
+_MUCH_CLIPPED, _WHITE_BACKGROUND, _LEAST_WHITE = 0.03, 0.25, 0.001
+_LEAST_BACKGROUND = 0.03
+
 _PEAK_WIDTH = 0.03
-_SEEDS, _SHIFTS = 256, 12
 
 
 @dataclass(frozen=True)
 class Lighting:
-    """The lighting of the learning images."""
+    """How the learning images were lit."""
 
-    background: Rgb
-    background_is_lightest: bool
+    brightest: float
+    """The value, on the common scale, that the histogram is measured in."""
+    histogram: bytes
+    """Compressed: a byte for each node, which grows with the fourth root of its share."""
+    fingerprints: tuple[int, ...]
+    required_background: Rgb | None = None
+    """Where the histogram is only a guess: the color that a gain must also be seen to restore."""
+
+    def __post_init__(self) -> None:
+        _ = self._fine
 
     @classmethod
     def learned(
-        cls, samples: Sequence[Array], means: Floats, pixels: Array, is_background: Array
+        cls, samples: Sequence[LightingSample], means: Floats, pixels: Array, is_background: Array
     ) -> "Lighting | None":
-        """From each image's `lighting_sample`, and each cluster's mean, size and role."""
-        if not is_background.any() or means.shape[1] != 3:
+        """From each image's sample, and each cluster's mean, size and role."""
+        if not (pixels * is_background).any():
             return None
-        lightest = bool(is_background[np.argmax(means.sum(axis=1) * (pixels > 0))])
-        rough = means[np.argmax(pixels * is_background)]
-        each = [find_background(sample, rough, lightest) for sample in samples]
-        return cls(as_rgb(np.median([c for c in each if c is not None] or [rough], 0)), lightest)
+        background = means[np.argmax(pixels * is_background)]
+        if not samples[0].is_raw:
+            return cls.of(samples) if background.max() > DARKEST_BACKGROUND else None
+        # A raw channel has no white to go by. Fluorescence is brighter than its background.
+        others = pixels * ~is_background
+        is_bright = background[0] * others.sum() >= means[:, 0] @ others and background[0] > 0
+        return cls.of(samples, 2 * background[0]) if len(background) == 1 and is_bright else None
+
+    @classmethod
+    def of(cls, samples: Sequence[LightingSample], limit: float = 255) -> "Lighting":
+        """Each color counts as in the image that has most of it, so rare lighting is kept too."""
+        brightest = float(np.clip(max(one.values.max() for one in samples), limit / 8, limit))
+        shares = np.zeros(FINE**3, np.float32)
+        for one in samples:
+            np.maximum(shares, WeightedColors.of(one.values, brightest).histogram(FINE), out=shares)
+        levels = np.rint(255 * (shares / shares.max()) ** 0.25).astype(np.uint8)
+        fingerprints = tuple(one.fingerprint for one in samples if one.fingerprint is not None)
+        return cls(brightest, zlib.compress(levels.data), fingerprints)
+
+    @classmethod
+    def guessed(
+        cls, background: Rgb, colors: Array, samples: Sequence[LightingSample] = ()
+    ) -> "Lighting":
+        """From the clusters' colors, where there are no `samples` of some learning images."""
+        guess = LightingSample.guessed(background, colors)
+        return replace(cls.of([*samples, guess]), required_background=background)
 
     def gain(self, image: Image) -> tuple[Floats | None, list[str]]:
-        """What balances an image, and any reasons to check it by eye."""
-        expected = np.array(self.background)
-        if expected.max() <= DARKEST_BACKGROUND:
+        """What balances each channel of an image, and any reasons to check it by eye."""
+        values = included_values(image, _PIXELS_TO_JUDGE)
+        # Padding and overexposure are white under any lighting.
+        unclipped = values[~_is_clipped(values)] if values.max() >= _white(values) else values
+        if len(image.channels) > 1 or not len(unclipped):
             return None, []
-        actual = find_background(lighting_sample(image), expected, self.background_is_lightest)
-        if actual is None:
-            return None, ["too little background to balance the lighting"]
-        overexposed = bool(((actual > 254) & (expected < 251)).any())
-        return (expected + 1e-9) / (actual + 1e-9), ["the background is overexposed"] * overexposed
+        colors = WeightedColors.of(unclipped, self.brightest * image.levels_per_unit)
+        change = self._change(colors)
+        if change is None or fingerprint(image) in self.fingerprints:
+            return None, []
+        gain, fit = np.exp(change[0]), change[1]
+        if self.required_background:
+            colors_seen = unclipped / image.levels_per_unit
+            if (exact := _gain_to_peak(colors_seen, self.required_background, gain)) is None:
+                return None, []
+            gain = exact
+        light, clipped = exp(-np.log(gain).mean()), 1 - len(unclipped) / len(values)
+        if light > 1 and clipped > _WHITE_BACKGROUND and self._has_white(image):
+            return None, []  # Darkening would make a white background gray.
+        is_explained = max(fit.familiar, fit.familiar_pixels) >= _LEAST_FAMILIAR
+        if not (is_explained and _DIMMEST <= light <= _BRIGHTEST):
+            return None, [NOT_BALANCED]
+        flags = [f"the lighting was balanced from {light:.0%} of the learned brightness"]
+        if light > 1 and clipped > _MUCH_CLIPPED:
+            flags.append(OVEREXPOSED)
+        return gain[: values.shape[1]], flags
 
+    def _has_white(self, image: Image) -> bool:
+        white = WeightedColors.of(np.array([[image.white]]), self.brightest * image.levels_per_unit)
+        return Comparison(white, self._fine).fit(_NO_GAIN).overlap ** 2 > _LEAST_WHITE
 
-def lighting_sample(image: Image) -> Array:
-    return PixelSample.of(image, PIXELS_TO_JUDGE).values
+    def _change(self, colors: WeightedColors) -> tuple[Floats, Fit] | None:
+        """The logarithm of the best gain and its fit, if that is clearly better than no gain."""
+        fine = Comparison(colors, self._fine)
+        as_it_is = fine.fit(_NO_GAIN)
+        if as_it_is.present >= _ALL_PRESENT:
+            return None
+        is_one_color, may_tint = colors.share_near_median() > _MOSTLY_ONE_COLOR, not colors.is_gray
 
+        def merit(candidate: tuple[Floats, Fit]) -> float:
+            """Accounting for every color matters more than matching the proportions. A single
+            color can be made into many learned ones, of which the least tinted is likeliest."""
+            log_gain, fit = candidate
+            if is_one_color:
+                return float(fit.overlap**0.25 * fit.familiar**6 * exp(-4 * np.ptp(log_gain)))
+            return fit.overlap * fit.familiar**6
 
-def find_background(rgb: Array, expected: Floats, lightest: bool) -> Floats | None:
-    """The color that `expected` has among these (N, 3) pixels, or None if too few show it.
+        candidates = [(one, fine.fit(one)) for one in self._rough_gains(colors, may_tint)]
+        log_gain, _ = max([(_NO_GAIN, as_it_is), *candidates], key=merit)
+        if abs(log_gain).max() < _NEGLIGIBLE_CHANGE:
+            return None
+        log_gain = fine.improved(log_gain, _FINE_STEPS, may_tint)
+        fit = fine.fit(log_gain)
+        # Specimens and stains differ too, by a little in brightness and by more in tint.
+        change = abs(log_gain.mean())
+        doubt = 3 if np.ptp(log_gain) > 2 * change else 1.5 if change < _SMALL_CHANGE else 1
+        needed = doubt * _ENOUGH_EVIDENCE
+        return (log_gain, fit) if _evidence(as_it_is, fit, is_one_color) > needed else None
 
-    Background is a sharp peak among the colors that other lighting could make of `expected`.
-    Where it is the `lightest` class, as glass is, it is the lightest such peak, and otherwise
-    the highest. A channel that is too dark to tell follows the brightest one.
-    """
-    telling = np.where(expected > DARKEST_BACKGROUND, np.arange(3), expected.argmax())
-    scale = 255 / np.iinfo(rgb.dtype).max / np.maximum(expected[telling], 1)
-    light = np.log(np.maximum(rgb.T[telling], 1, order="C") * scale[:, None].astype(f32))
-    peak = np.empty(3, f32)
-    return expected * np.exp(peak) if _find_peak(light, lightest, peak) else None
-
-
-@summing_kernel
-def _around(light: Array, red: f32, green: f32, blue: f32) -> tuple[f32, f32, f32, f32]:
-    """How many pixels are near this one, and their mean."""
-    reds, greens, blues, width = light[0], light[1], light[2], f32(_PEAK_WIDTH)
-    count = sum_r = sum_g = sum_b = f32(0)
-    for i in range(len(reds)):
-        r, g, b = reds[i] - red, greens[i] - green, blues[i] - blue
-        near = f32((abs(r) < width) & (abs(g) < width) & (abs(b) < width))
-        count, sum_r, sum_g, sum_b = (
-            count + near,
-            sum_r + near * r,
-            sum_g + near * g,
-            sum_b + near * b,
+    def _rough_gains(self, colors: WeightedColors, may_tint: bool) -> list[Floats]:
+        coarse = Comparison(colors.merged(2 * COARSE), self._coarse)
+        gains = _SCANNED if may_tint else _SCANNED[:, :1].copy()
+        overlaps = coarse.overlaps(gains.reshape(-1, 3)).reshape(len(gains), -1)
+        best = [0.0, *overlaps.max(axis=1).tolist(), 0.0]
+        peaks = sorted(
+            (best[i + 1], i) for i in range(len(gains)) if best[i] < best[i + 1] >= best[i + 2]
         )
-    share = f32(1) / (count + f32(1e-6))
-    return count, red + sum_r * share, green + sum_g * share, blue + sum_b * share
+        starts = (gains[i, overlaps[i].argmax()] for _, i in peaks[-_CANDIDATES:])
+        return [coarse.improved(start, _COARSE_STEPS, may_tint) for start in starts]
+
+    @lazy
+    def _fine(self) -> Histogram:
+        try:
+            stored = zlib.decompressobj().decompress(self.histogram, FINE**3)
+        except zlib.error:
+            stored = b""
+        levels = np.frombuffer(stored, np.uint8)
+        if len(levels) != FINE**3 or not levels.any():
+            raise UserError("The learned lighting is incomplete.")
+        return Histogram.of(np.square(np.square(levels, dtype=np.float32)), FINE)
+
+    @lazy
+    def _coarse(self) -> Histogram:
+        return self._fine.resampled(COARSE)
 
 
-@summing_kernel
-def _find_peak(light: Array, lightest: bool, peak: Array) -> bool:
-    """`light` is (3, N) logarithms of each channel over its expected value."""
-    pixels, found, best = light.shape[1], False, f32(0)
-    for seed in range(0, pixels, pixels // _SEEDS + 1):
-        r, g, b = light[0, seed], light[1, seed], light[2, seed]
-        brightness = (r + g + b) / f32(3)
-        if max(r, g, b) - min(r, g, b) > _MOST_TINT or not _DIMMEST < brightness < _BRIGHTEST:
-            continue
-        if found and lightest and brightness <= best:
-            continue
-        count = _around(light, r, g, b)[0]
-        merit = brightness if lightest else count
-        if count >= _LEAST_SHARE * pixels and (not found or merit > best):
-            found, best, peak[0], peak[1], peak[2] = True, merit, r, g, b
-    for _ in range(_SHIFTS * found):
-        peak[0], peak[1], peak[2] = _around(light, peak[0], peak[1], peak[2])[1:]
-    return found
+def _evidence(before: Fit, after: Fit, is_one_color: bool) -> float:
+    """How much of the misfit a gain removes, as a sum of logarithms."""
+    if after.present <= before.present:
+        return 0.0  # It only explains something that was added, such as a label.
+    # A gain can turn any one color into the commonest, so better proportions then prove nothing.
+    proportions_tell = not is_one_color or after.present > _NEARLY_ALL
+    could_be_crop = min(before.familiar, before.familiar_pixels) > (
+        _FAMILIAR_ONE_COLOR if is_one_color else _NEARLY_ALL
+    )
+    if could_be_crop and not (proportions_tell and after.overlap > _CLOSE_OVERLAP):
+        return 0.0
+    overlap, familiar, present, familiar_pixels = (
+        log((1.1 - old) / (1.1 - new)) for old, new in zip(before, after, strict=True)
+    )
+    return familiar + familiar_pixels / 2 + proportions_tell * (present + overlap / 2)
+
+
+def _gain_to_peak(colors: Floats, background: Rgb, rough_gain: Floats) -> Floats | None:
+    """What takes the nearby peak of these colors to the background, or None without such a peak."""
+    peak = background / rough_gain
+    for _ in range(4):
+        is_near = abs(colors - peak).max(axis=1) < _PEAK_WIDTH * peak.max()
+        if is_near.mean() < _LEAST_BACKGROUND:
+            return None
+        peak = np.maximum(colors[is_near].mean(axis=0), 1)
+    return np.where(np.array(background) > DARKEST_BACKGROUND, background / peak, rough_gain)
+
+
+def _white(values: Array) -> float:
+    """With a level to spare, for compression."""
+    return np.inf if values.dtype.kind == "f" else np.iinfo(values.dtype).max * 254 / 255
+
+
+def _is_clipped(values: Array) -> Array:
+    return np.asarray(np.ascontiguousarray(values.T).min(axis=0) >= _white(values))

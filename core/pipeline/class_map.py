@@ -46,6 +46,8 @@ class ClassMap:
     counts: Array
     """(256,): the pixels with each label."""
     scale: Scale = field(default_factory=Scale)
+    gain: Floats | None = None
+    """What each channel was multiplied by to balance the lighting, if it was."""
 
     @property
     def names(self) -> list[str]:

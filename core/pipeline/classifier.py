@@ -77,7 +77,7 @@ class Classifier:
         flags += filter(None, [scale.conflict])
         # How a file was read, such as one page of several, can matter too.
         flags += [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
-        return ClassMap(prepared.original, self.classes, means, labels, counts, scale), flags
+        return ClassMap(prepared.original, self.classes, means, labels, counts, scale, gain), flags
 
     @lazy
     def _color_table(self) -> ColorTable:

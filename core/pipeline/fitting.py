@@ -45,7 +45,7 @@ def _learned_values(analysis: Analysis, summaries: Sequence[ImageSummary]) -> Le
     return LearnedValues(
         KnownValues.of_channels(seen) if analysis.channels else KnownValues.of_colors(seen),
         tuple(map(tuple, class_means(classes, means, pixels).tolist())),
-        None if analysis.channels else Lighting.learned(samples, means, pixels, is_background),
+        Lighting.learned(samples, means, pixels, is_background),
     )
 
 

@@ -14,7 +14,7 @@ from core.images.pixel_sample import PixelSample
 from core.images.read_options import ReadOptions
 from core.images.viewport import reduced
 from core.models.known_values import seen_cells
-from core.models.lighting import lighting_sample
+from core.models.lighting_sample import LightingSample
 from core.pipeline.loading import LoadedImage
 from core.project.project import Project
 from core.project.scale import declared_size
@@ -32,7 +32,7 @@ class ImageSummary:
     seen: Array
     """The `seen_cells` of its colors, or the lowest and highest values of its channels."""
     pixel_sample: PixelSample
-    lighting_sample: Array
+    lighting_sample: LightingSample
     size: tuple[int, int]
     """Height and width."""
     declared_size_um: float | None
@@ -53,7 +53,7 @@ class ImageSummary:
             samples if len(samples) <= _SAMPLED_PIXELS else samples.summary,
             seen,
             PixelSample.of(image, _SAMPLED_PIXELS),
-            lighting_sample(image),
+            LightingSample.of(image),
             (image.height, image.width),
             declared_size(image),
             reduced(image, _THUMBNAIL_SIDE),

@@ -127,8 +127,10 @@ class KnownValues(Struct):
 
 
 class Lighting(Struct):
-    background: Rgb
-    background_is_lightest: bool
+    brightest: Annotated[float, Meta(gt=0)]
+    histogram: bytes
+    fingerprints: tuple[int, ...]
+    required_background: Rgb | None
 
 
 class LearnedValues(Struct):

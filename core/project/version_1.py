@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta, Struct, convert
 
 from core.clustering.settings import Settings
@@ -19,7 +20,8 @@ from core.models.classes import Anchor, Grouping, PixelClass, Role
 from core.models.false_colors import FALSE_COLORS
 from core.models.fitted import FittedModel, LearnedValues
 from core.models.known_values import KnownValues
-from core.models.lighting import Lighting
+from core.models.lighting import DARKEST_BACKGROUND, Lighting
+from core.models.lighting_sample import LightingSample
 from core.project import schema
 from core.project.project import Project, ProjectImage
 from core.project.scale import TypedScale, declared_size, reduction
@@ -52,7 +54,6 @@ class _Grouping(Struct):
 class _Reference(Struct):
     colors: tuple[Rgb, ...]
     background: Rgb | None
-    background_is_lightest: bool
     known: bytes
 
 
@@ -72,7 +73,7 @@ def migrated(document: Document, locate: Callable[[str], Path]) -> Project:
     """Version 1 left some things to its images, so those that can be found are read."""
     settings = convert(document.settings, Settings, from_attributes=True)
     reading = ReadOptions(document.images[0].plane, kind="composite")
-    images = []
+    images, samples = [], []
     for index, entry in enumerate(document.images):
         path, image = locate(entry.path), None
         if index == 0 or entry.regions or document.pixel_size_um is not None:
@@ -81,6 +82,8 @@ def migrated(document: Document, locate: Callable[[str], Path]) -> Project:
         if index == 0 and image:
             reading = image.read_as  # Another file's display colors then change nothing.
         regions = tuple(one.scaled(*image.downsample) if image else one for one in entry.regions)
+        if image and not image.channels:
+            samples.append(LightingSample.of(image))
         scale = _typed_scale(document.pixel_size_um, image)
         images.append(ProjectImage(path, regions, tuple(map(locate, entry.truth)), scale))
     return Project(
@@ -93,7 +96,7 @@ def migrated(document: Document, locate: Callable[[str], Path]) -> Project:
         paused=document.paused,
         grouping=_grouping(document, FeatureSpace.named((), settings)),
         min_speck=document.min_speck,
-        model=_model(document),
+        model=_model(document, samples),
     )
 
 
@@ -125,11 +128,17 @@ def _grouping(document: Document, space: FeatureSpace) -> Grouping:
     return Grouping(tuple(classes), anchors)
 
 
-def _model(document: Document) -> FittedModel | None:
+def _model(document: Document, samples: list[LightingSample]) -> FittedModel | None:
     if not document.prototypes:
         return None
     learned = None
     if old := document.reference:
-        lighting = old.background and Lighting(old.background, old.background_is_lightest)
+        lighting = None
+        if old.background and max(old.background) > DARKEST_BACKGROUND:
+            if len(samples) == len(document.images):
+                lighting = Lighting.of(samples)
+            else:
+                colors = np.reshape(document.grouping.anchors or old.colors, (-1, 3))
+                lighting = Lighting.guessed(old.background, colors, samples)
         learned = LearnedValues(KnownValues(old.known), old.colors, lighting)
     return FittedModel(document.prototypes, tuple(range(len(document.prototypes))), learned)

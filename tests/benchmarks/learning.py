@@ -4,7 +4,6 @@ import numpy as np
 
 from core.clustering.settings import Settings
 from core.evaluation.scores import score
-from core.images.image import Image
 from core.images.reading import read_image
 from core.images.truth import read_truth
 from core.pipeline.analysis import analyze
@@ -12,13 +11,7 @@ from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
 from core.pipeline.teaching import taught
 from core.project.project import Project, ProjectImage
-from resources import SAMPLES
-from tests.benchmarks.common import (
-    large_paths,
-    print_header,
-    print_row,
-    with_lightest_as_background,
-)
+from tests.benchmarks.common import print_header, print_row
 from tests.shared_data import DATA
 
 
@@ -34,24 +27,7 @@ def accuracy(learning, others):
     return float(np.mean(accuracies))
 
 
-def lighting():
-    """How far dimming by 10% moves any share of the foreground, with the lightest as background."""
-    print_header("Dimmed by 10%", "Largest move, points", "Without balancing")
-    for path in (large_paths()[0], DATA / "photos" / "blood_smear.jpg", SAMPLES[0].path):
-        fitted, image = with_lightest_as_background(path), read_image(path)
-        dim = Image(np.rint(image.pixels * 0.9).astype(np.uint8))
-        moves = []
-        for classifier in (Classifier(fitted), Classifier(fitted, balance=False)):
-            before, after = (
-                [one.share_of_foreground or 0 for one in classifier.classify(shot)[0].measures()]
-                for shot in (image, dim)
-            )
-            moves.append(100 * np.abs(np.subtract(after, before)).max())
-        print_row(path.stem, *(f"{move:.2f}" for move in moves))
-
-
 def main():
-    lighting()
     print_header(
         "Set", "Images", "Ten spread evenly", "The first ten", "Ten random choices: median", "Least"
     )
