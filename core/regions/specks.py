@@ -92,13 +92,8 @@ def _absorb(
             work += seed
             if seed == stop:
                 break
-            label, size, edge_count, label_count, flooded = (
-                np.int64(labels[seed]),
-                1,
-                0,
-                0,
-                _UNMERGED,
-            )
+            label, size, flooded = np.int64(labels[seed]), 1, _UNMERGED
+            edge_count = label_count = 0
             pixels[0], state[seed] = seed, _IN_PATCH
         else:
             winner, most, is_tie = _leader(patch, label_count)

@@ -73,6 +73,12 @@ def test_the_labels_are_those_of_the_plain_method(seed, size, k, period, exclude
     assert np.array_equal(absorb_specks(labels, size), plainly_absorbed(labels, size))
 
 
+@pytest.mark.parametrize("seed", [94, 135, 233])
+def test_ties_follow_the_shortcuts_that_filled_holes_open(seed):
+    labels = np.random.default_rng(seed).integers(0, 60, (24, 24), np.uint8)
+    assert np.array_equal(absorb_specks(labels, 400), plainly_absorbed(labels, 400))
+
+
 class Stopwatch(Watcher):
     def __init__(self):
         self.times = [time.process_time()]
