@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -66,8 +67,14 @@ class PrototypeModel:
 
 
 def with_gain(values: Array, gain: Floats) -> Array:
-    """Of the same dtype. Whole numbers are rounded, and stop at their type's largest."""
+    """Of the same dtype. Whole numbers are rounded, and stop at their type's largest.
+
+    Pure white stays white, since it is padding, or too bright to be known.
+    """
     scaled = values * gain.astype(np.float32)
     if values.dtype.kind != "f":
-        scaled = np.minimum(scaled + np.float32(0.5), np.iinfo(values.dtype).max)
+        white = np.iinfo(values.dtype).max
+        scaled = np.minimum(scaled + np.float32(0.5), white)
+        if gain.min() < 1:
+            scaled[reduce(np.minimum, np.moveaxis(values, -1, 0)) == white] = white
     return read_only(scaled.astype(values.dtype))

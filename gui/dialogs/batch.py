@@ -40,12 +40,12 @@ class BatchDialog(WorkDialog):
         self.running = False
         self.images = FolderField("The folder of images to measure")
         self.out = FolderField("The folder to write the tables into")
-        self.background = choice({}, "It is left out of the foreground, and sets the lighting")
+        self.background = choice({}, "It is left out of the foreground")
         self.background.activated.connect(self._choose_background)
-        self.balance = having(
-            QCheckBox("Balance each image's lighting to the background"), checked=True
+        self.balance = having(QCheckBox("Undo a change of lighting"), checked=True)
+        self.balance.setToolTip(
+            "Only where an image's colors show that the light was brighter, dimmer or tinted"
         )
-        self.balance.setToolTip("Scale each image so that its background matches the project's")
         self.check_images = having(
             QCheckBox("Write labels and an overlay for each image"), checked=True
         )

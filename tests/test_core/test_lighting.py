@@ -15,6 +15,7 @@ from core.images.reading import read_image
 from core.images.truth import read_truth
 from core.models.class_edits import with_background
 from core.models.lighting import NOT_BALANCED, OVEREXPOSED
+from core.models.prototypes import with_gain
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
@@ -295,3 +296,11 @@ def test_dimming_a_real_slide_moves_no_share_by_a_point():
         dim, _ = classifier.classify(Image(lit(pixels, light)))
         for before, after in zip(bright.measures()[:3], dim.measures(), strict=False):
             assert after.share_of_foreground == pytest.approx(before.share_of_foreground, abs=0.01)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_darkening_leaves_white_padding_white(dtype):
+    white = np.iinfo(dtype).max
+    values = np.array([[white] * 3, [white, 100, 200]], dtype)
+    darkened = with_gain(values, np.full(3, 0.8))
+    assert darkened.tolist() == [[white] * 3, [round(0.8 * white), 80, 160]]
