@@ -7,6 +7,7 @@ and blocks are added up in float64.
 
 import math
 import threading
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
@@ -25,6 +26,21 @@ _FAINT = 1e-15
 _NO_LABELS, _NO_DISTANCES = np.empty(0, np.uint8), np.empty(0, f32)
 
 _local = threading.local()
+
+
+class Course(NamedTuple):
+    """How a run moves and when it stops, in the plain numbers that a kernel takes."""
+
+    weighting: int
+    power: int
+    step: float
+    """The share of the way to its target that a prototype goes."""
+    max_iter: int
+    tol: float
+    sigma: float
+    perfect: float
+    """An error that is practically zero."""
+    nudge: float
 
 
 def _scratch(k: int) -> Array:
@@ -47,6 +63,15 @@ def sweep(
 
     total, *rest = map_chunks(work, features.shape[1])
     return sum(rest, total)
+
+
+def run_to_end(
+    features: Array, counts: Array, prototypes: Floats, locked: Mask, course: Course, nudges: Floats
+) -> tuple[float, int]:
+    """Move `prototypes` to where a run ends, on one thread. Returns its error and iterations."""
+    k, dimensions = prototypes.shape
+    spare = np.empty((2, k, dimensions)), np.empty((k, dimensions + 3)), np.empty(k, np.bool_)
+    return _run_to_end(features, counts, prototypes, locked, course, nudges, _scratch(k), *spare)
 
 
 def nearest_labels(features: Array, prototypes: Floats, tie_order: Array | None = None) -> Bytes:
@@ -331,3 +356,55 @@ def find_coincident(prototypes: Floats, locked: Mask, reach: float, out: Mask) -
                 out[k] |= _distance(prototypes[k], prototypes[fellow]) < reach
         count += out[k]
     return count
+
+
+@kernel
+def _copy(source: Floats, out: Floats) -> None:
+    for k in range(len(source)):
+        for axis in range(source.shape[1]):
+            out[k, axis] = source[k, axis]
+
+
+@kernel
+def _nudge(prototypes: Floats, coincident: Mask, nudges: Floats, used: int) -> int:
+    """Add the next of `nudges` to each coincident prototype. Returns how many are used by then."""
+    for k in range(len(prototypes)):
+        for axis in range(prototypes.shape[1] if coincident[k] else 0):
+            prototypes[k, axis] += nudges[used % len(nudges), axis]
+        used += coincident[k]
+    return used
+
+
+@kernel
+def _run_to_end(
+    features: Array,
+    counts: Array,
+    prototypes: Floats,
+    locked: Mask,
+    course: Course,
+    nudges: Floats,
+    scratch: Array,
+    spare: Floats,
+    sums: Floats,
+    coincident: Mask,
+) -> tuple[float, int]:
+    """The loop of `iteration.iterate`, without its frames."""
+    apart, moved = spare[0], spare[1]
+    weighting, power, size = course.weighting, course.power, features.shape[1]
+    iteration, used, last = 0, int(np.int64(0)), course.max_iter == 0
+    while True:
+        _copy(prototypes, apart)
+        if weighting != KMEANS and not last:
+            find_coincident(prototypes, locked, course.nudge, coincident)
+            used = _nudge(apart, coincident, nudges, used)
+        for k in range(len(sums)):
+            for column in range(sums.shape[1]):
+                sums[k, column] = 0
+        _sweep(features, counts, int(np.int64(0)), size, apart, weighting, power, scratch, sums)
+        squared, pixels = advance(apart, sums, course.step, locked, moved)
+        if last or (course.tol > 0 and squared / pixels <= course.perfect):
+            return squared / pixels, iteration
+        iteration += 1
+        last = course.tol > 0 and settled(prototypes, moved, course.tol, course.sigma)
+        last |= iteration == course.max_iter
+        _copy(moved, prototypes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.base.arrays import Array, Floats, Mask
-from core.clustering.iteration import Frame, Rules, iterate
+from core.clustering.iteration import Frame, QuickRuns, Rules, iterate
 from core.clustering.robust import robust
 from core.clustering.samples import Samples
 from core.clustering.settings import Settings
@@ -53,11 +53,21 @@ class Run:
 
 
 def run_frames(samples: Samples, start: Floats, settings: Settings) -> Iterator[Frame]:
+    return (robust if settings.algorithm == "robust" else iterate)(samples, start, _rules(settings))
+
+
+def quick_runs(samples: Samples, settings: Settings, algorithm: str) -> QuickRuns:
+    """Of any algorithm but Robust. They cannot be canceled, so none outlasts the default limit."""
+    max_iter, tol = min(settings.max_iter, Settings.max_iter), settings.tol or Settings.tol
+    brief = replace(settings, algorithm=algorithm, max_iter=max_iter, tol=tol)
+    return QuickRuns(samples, _rules(brief))
+
+
+def _rules(settings: Settings) -> Rules:
     rng = np.random.default_rng([settings.seed, 1])
-    rules = Rules(
+    return Rules(
         settings.algorithm, settings.max_iter, settings.tol, settings.power, _locked(settings), rng
     )
-    return (robust if settings.algorithm == "robust" else iterate)(samples, start, rules)
 
 
 def _locked(settings: Settings) -> Mask:
