@@ -10,8 +10,9 @@ from core.base.lazy import lazy
 from core.clustering.kernels import nearest_labels
 from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
-from core.clustering.settings import BY_HAND, Settings
+from core.clustering.settings import BY_HAND, TRAP, Settings
 from core.clustering.starts import make_start
+from core.clustering.traps import Trap, find_trap
 from core.features.pixel_values import tally
 from core.images.image import Image
 
@@ -26,6 +27,8 @@ class Segmentation:
     """(K,): the size of each cluster in this image."""
     mean_values: Floats
     """(K, channels), on the common scale. An empty cluster has its prototype's."""
+    trap: Trap | None = None
+    """What the search found, if the start was searched for."""
 
     @classmethod
     def of(cls, sampled: SampledImage, settings: Settings, run: Run) -> "Segmentation":
@@ -65,6 +68,8 @@ class Segmentation:
 def segment(sampled: SampledImage, settings: Settings) -> Segmentation:
     run = Run.of(sampled.fitted, make_start(sampled, settings), settings)
     segmentation = Segmentation.of(sampled, settings, run)
+    if settings.start == TRAP:
+        return replace(segmentation, trap=find_trap(sampled, settings))
     return segmentation if settings.start == BY_HAND else segmentation.dark_to_light()
 
 

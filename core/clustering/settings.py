@@ -14,6 +14,7 @@ MAX_POSITION = 100
 MAX_POWER = 16
 MAX_ITERATIONS = 100_000
 BY_HAND = "hand"
+TRAP = "trap"
 
 ALGORITHMS = {
     "robust": "Robust",
@@ -28,6 +29,7 @@ STARTS = {
     "corners": "Four corners",
     "center": "Center",
     "far": "Far from every color",
+    TRAP: "A trap for K-Means",
 }
 
 

@@ -7,22 +7,25 @@ import numpy as np
 
 from core.base.arrays import Floats
 from core.clustering.kernels import nearest_squared
+from core.clustering.kmeans_plus_plus import kmeans_plus_plus
 from core.clustering.sampled_image import SampledImage
-from core.clustering.samples import Samples, draw
-from core.clustering.settings import Settings
+from core.clustering.settings import TRAP, Settings
+from core.clustering.traps import find_trap
 from core.features.placement import Placement, pixel_placement
 from core.images.image import Image
 
 
 def make_start(sampled: SampledImage, settings: Settings) -> Floats:
     """The placed prototypes, then as many from the settings' start as K still needs."""
+    if settings.start == TRAP:
+        return sampled.space.prototypes(find_trap(sampled, settings).placed)
     placed = sampled.space.prototypes(settings.placed)
     needed = settings.k - len(placed)
     if not needed:
         return placed
     samples, rng = sampled.fitted, np.random.default_rng(settings.seed)
     if settings.start == "kmeans++":
-        return _kmeans_plus_plus(samples.summary, placed, settings.k, rng)
+        return kmeans_plus_plus(samples.summary, placed, settings.k, rng)
     if settings.start == "random":
         pixels = rng.choice(samples.pixels, needed, replace=needed > samples.pixels)
         rest = samples.points(samples.holding(pixels))
@@ -39,23 +42,6 @@ def _far_prototypes(sampled: SampledImage) -> Floats:
     space = sampled.space
     points = space.value_feature.far_points(sampled.fitted.features[: space.value_axes])
     return space.prototypes(tuple(map(space.value_feature.placement, points)))
-
-
-def _kmeans_plus_plus(samples: Samples, chosen: Floats, k: int, rng: np.random.Generator) -> Floats:
-    weights = samples.weights.astype(np.float64)
-    if not len(chosen):
-        chosen = samples.points(draw(weights, 1, rng))
-    squared = nearest_squared(samples.features, chosen)
-    while len(chosen) < k:
-        if not squared.any():
-            return np.vstack([chosen, np.tile(chosen[-1], (k - len(chosen), 1))])
-        candidates = samples.points(draw(weights * squared, 2 + int(math.log(k)), rng))
-        after = [
-            np.minimum(squared, nearest_squared(samples.features, c[None])) for c in candidates
-        ]
-        best = int(np.argmin([(weights * remaining).sum() for remaining in after]))
-        chosen, squared = np.vstack([chosen, candidates[best]]), after[best]
-    return chosen
 
 
 def _on_the_image(image: Image, start: str, k: int) -> tuple[Placement, ...]:

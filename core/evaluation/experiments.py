@@ -13,7 +13,7 @@ from core.base.parallel import progress
 from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.segmentation import Segmentation, segment, segment_image
-from core.clustering.settings import ALGORITHMS, BY_HAND, STARTS, Settings
+from core.clustering.settings import ALGORITHMS, BY_HAND, STARTS, TRAP, Settings
 from core.clustering.starts import make_start
 from core.evaluation.scores import score
 from core.evaluation.silhouette import Silhouette
@@ -91,7 +91,7 @@ class Trial:
 def stress_test(sampled: SampledImage, settings: Settings) -> Iterator[list[Trial]]:
     """For each kind of start and each of many random ones, every algorithm's run on the summary."""
     summary = sampled.fitted.summary
-    kinds = [settings.with_start(start) for start in STARTS if start != "random"]
+    kinds = [settings.with_start(start) for start in STARTS if start not in ("random", TRAP)]
     kinds += [settings] if settings.start == BY_HAND else []
     random = settings.with_start("random")
     seeds = ((settings.seed + step) % 2**31 for step in range(RANDOM_STARTS))
