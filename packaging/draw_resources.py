@@ -64,7 +64,7 @@ class Scene:
     def __init__(self, background: Floats, *classes: str) -> None:
         self.values = background
         self.classes = classes
-        self.labels = np.zeros((HEIGHT, WIDTH), np.uint8)
+        self.labels = np.zeros(background.shape[:2], np.uint8)
 
     def paint(self, name: str, shape: Mask, values: Floats | float) -> None:
         self.values[shape] = np.broadcast_to(values, self.values.shape)[shape]
@@ -161,6 +161,48 @@ def thermal_scene() -> tuple[Scene, Image.Image]:
     return scene, to_image(np.dstack([np.interp(levels, stops, channel) for channel in colors.T]))
 
 
+def balloons() -> tuple[Scene, Image.Image]:
+    """Five colors that hold K-Means back from clicks on any one, and let the weighted forms go.
+
+    Few palettes do. After any change, run `python -m tests.benchmarks.traps sample`.
+    """
+    y, x = np.mgrid[:640, :960].astype(float)
+    drawn = (  # From back to front: name, color, depth of shade, center, radius and tilt.
+        ("Orange balloon", "#f99019", 0.19, (165, 235), 132, -0.2),
+        ("Green balloon", "#15a957", 0.28, (590, 195), 132, 0.07),
+        ("Blue balloon", "#4cbaf9", 0.2, (372, 335), 140, -0.07),
+        ("Magenta balloon", "#ce2a96", 0.28, (795, 305), 134, 0.2),
+    )
+    wall = mix("#edeadb", "#fff6d3", y / len(y))
+    scene = Scene(wall, "Background", *(name for name, *_ in drawn))
+    for name, color, shade, center, radius, tilt in drawn:
+        offset = (x - center[0] + 1j * (y - center[1])) * np.exp(-1j * tilt) / radius
+        cover, light, gloss = balloon(offset.real, offset.imag, radius, tilt)
+        rubber = rgb(color) * (1 - shade * (1 - light))[..., None]
+        rubber += (255 - rubber) * 0.62 * gloss[..., None]
+        scene.values += (rubber - scene.values) * cover[..., None]
+        scene.labels[cover > 0.5] = scene.classes.index(name)
+    return scene, to_image(scene.values)
+
+
+def balloon(across: Floats, down: Floats, radius: float, tilt: float) -> tuple[Floats, ...]:
+    """How much of each pixel it covers, how well lit it is, and its highlight, all up to 1.
+
+    `across` and `down` are counted in radii from its center, along its own axes.
+    """
+    v = down / 1.2
+    u = across / (1 - 0.14 * v.clip(-1, 1) - 0.05 * v.clip(0, 1) ** 4)
+    distance, below = np.hypot(u, v), down - 1.3
+    knot = np.minimum.reduce([0.02 + 0.55 * (down - 1.17) - abs(across), -below, down - 1.15])
+    sway = 0.06 * np.sin(5 * below) + 0.25 * tilt * below**2
+    string = np.minimum(1.5 / radius - abs(across - sway), below + 0.02)
+    cover = (np.maximum.reduce([1 - distance, knot, string]) * radius + 0.5).clip(0, 1)
+    facing = np.sqrt((1 - distance**2).clip(0))
+    light = np.where(distance < 1.02, 0.77 * facing - 0.4 * u - 0.5 * v, 0.3)
+    gloss = np.exp(-(np.hypot((u + 0.4 + 0.45 * (v + 0.5)) / 0.13, (v + 0.5) / 0.19) ** 3))
+    return cover, light, gloss
+
+
 def icon() -> Image.Image:
     """A rounded square, cut into the cells of three prototypes."""
     size = 2048  # Drawn large, then reduced for smooth edges.
@@ -178,7 +220,7 @@ def icon() -> Image.Image:
 
 def main() -> None:
     icon().save(ICON, optimize=True)
-    drawings = {"blood_smear": blood_smear, "thermal_scene": thermal_scene}
+    drawings = {"blood_smear": blood_smear, "thermal_scene": thermal_scene, "balloons": balloons}
     for sample in SAMPLES:
         if sample.truth:
             scene, picture = drawings[sample.path.stem]()

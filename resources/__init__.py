@@ -23,6 +23,13 @@ class Sample:
     credit: str
 
 
+@dataclass(frozen=True)
+class Demonstration:
+    sample: Sample
+    clicks: tuple[tuple[int, int], ...]
+    """Pixels (x, y) on one object, from which only K-Means gets stuck."""
+
+
 def _thumbnail(name: str) -> Path:
     return _FOLDER / "thumbnails" / f"{Path(name).stem}.jpg"
 
@@ -54,4 +61,8 @@ SAMPLES = (
     _photograph("Retina", "retina.jpg", 4, "Mikael Häggström, WikiJournal of Medicine, 2014. CC0."),
     _synthetic("Blood smear", "blood_smear.png", 4),
     _synthetic("Thermal scene", "thermal_scene.png", 5),
+    _synthetic("Balloons", "balloons.png", 5),
+)
+DEMONSTRATION = Demonstration(
+    SAMPLES[-1], ((372, 230), (460, 305), (425, 420), (320, 420), (285, 320))
 )

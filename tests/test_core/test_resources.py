@@ -12,7 +12,7 @@ from skimage.color import rgb2lab
 
 import resources
 from core.features.denoise import denoise
-from resources import ICON, SAMPLES
+from resources import DEMONSTRATION, ICON, SAMPLES
 
 
 def each(samples):
@@ -47,7 +47,8 @@ def test_k_means_finds_the_named_classes_well_but_not_perfectly(sample):
     clusters = vq(colors, kmeans(colors, sample.k, iter=40, rng=0)[0])[0]
     overlap = np.zeros((sample.k, sample.k))
     np.add.at(overlap, (clusters, classes.ravel()[::61]), 1)
-    assert 0.85 < overlap[linear_sum_assignment(overlap, maximize=True)].sum() / len(colors) < 0.995
+    accuracy = overlap[linear_sum_assignment(overlap, maximize=True)].sum() / len(colors)
+    assert 0.85 < accuracy < (1 if sample is DEMONSTRATION.sample else 0.995)
 
 
 def test_listing_the_samples_imports_nothing_heavy():
