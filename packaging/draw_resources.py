@@ -173,7 +173,7 @@ def balloons() -> tuple[Scene, Image.Image]:
         ("Blue balloon", "#4cbaf9", 0.2, (372, 335), 140, -0.07),
         ("Magenta balloon", "#ce2a96", 0.28, (795, 305), 134, 0.2),
     )
-    wall = mix("#edeadb", "#fff6d3", y / len(y))
+    wall = mix("#f6f0e0", "#fff2d0", y / len(y))
     scene = Scene(wall, "Background", *(name for name, *_ in drawn))
     for name, color, shade, center, radius, tilt in drawn:
         offset = (x - center[0] + 1j * (y - center[1])) * np.exp(-1j * tilt) / radius

@@ -56,11 +56,10 @@ def run_frames(samples: Samples, start: Floats, settings: Settings) -> Iterator[
     return (robust if settings.algorithm == "robust" else iterate)(samples, start, _rules(settings))
 
 
-def quick_runs(samples: Samples, settings: Settings, algorithm: str) -> QuickRuns:
+def quick_runs(samples: Samples, settings: Settings) -> QuickRuns:
     """Of any algorithm but Robust. They cannot be canceled, so none outlasts the default limit."""
     max_iter, tol = min(settings.max_iter, Settings.max_iter), settings.tol or Settings.tol
-    brief = replace(settings, algorithm=algorithm, max_iter=max_iter, tol=tol)
-    return QuickRuns(samples, _rules(brief))
+    return QuickRuns(samples, _rules(replace(settings, max_iter=max_iter, tol=tol)))
 
 
 def _rules(settings: Settings) -> Rules:

@@ -12,7 +12,9 @@ from core.clustering.cells import cell_means
 from core.clustering.kernels import nearest_squared, sweep
 
 SUMMARY_SIZE = 4000
-_FEWEST_CELLS = 1000
+_THINNED_SIZE = 1 << 17
+_MOST_DRAWN_FROM = 1 << 21
+_FEWEST_CELLS, _FEWEST_FINE_CELLS = 1000, 3000
 _MOST_HALVINGS = 12
 _MOST_PIXELS = 2**31
 _MOST_GRID_AXES = 5  # With more, a grid gives either a cell per sample or one cell for all.
@@ -63,26 +65,45 @@ class Samples:
     @lazy
     def summary(self) -> "Samples":
         """At most SUMMARY_SIZE samples that stand for all, among which rare ones survive."""
-        if len(self) <= SUMMARY_SIZE:
-            return self
-        return self._gridded() if len(self.features) <= _MOST_GRID_AXES else self._drawn()
+        return self if len(self) <= SUMMARY_SIZE else self._summarized(_FEWEST_CELLS)
 
-    def _drawn(self) -> "Samples":
+    @lazy
+    def fine_summary(self) -> "Samples":
+        """Slower to run than `summary`, but a run from a bad start goes the same way more often."""
+        return self if len(self) <= 2 * SUMMARY_SIZE else self._summarized(_FEWEST_FINE_CELLS)
+
+    @lazy
+    def thinned(self) -> "Samples":
+        """Few enough to be run hundreds of times, yet so many that runs end as they do on all."""
+        if len(self) <= _THINNED_SIZE:
+            return self
+        if len(self.counts) or len(self) <= _MOST_DRAWN_FROM:
+            return self._drawn(_THINNED_SIZE)
+        stretch = len(self) // (_MOST_DRAWN_FROM // 2)  # One pixel from each, at a random place.
+        firsts = np.arange(0, len(self) - stretch + 1, stretch)
+        chosen = firsts + np.random.default_rng(0).integers(stretch, size=len(firsts))
+        return Samples(self.features.take(chosen, axis=1), self.counts)._drawn(_THINNED_SIZE)
+
+    def _summarized(self, fewest_cells: int) -> "Samples":
+        gridded = len(self.features) <= _MOST_GRID_AXES
+        return self._gridded(fewest_cells) if gridded else self._drawn(SUMMARY_SIZE)
+
+    def _drawn(self, size: int) -> "Samples":
         """Half drawn evenly and half by squared distance from the mean, and weighted to match."""
         spread = nearest_squared(self.features, self.mean[None])
         odds = 1 + spread / np.float32(self.sigma**2 or 1)
-        drawn = draw(odds * self.weights, SUMMARY_SIZE, np.random.default_rng(0))
+        drawn = draw(odds * self.weights, size, np.random.default_rng(0))
         chosen, times = np.unique(drawn, return_counts=True)
         shares = times / odds[chosen]
         counts = np.maximum(np.rint(shares * (self.pixels / shares.sum())), 1)
         return Samples(np.ascontiguousarray(self.features[:, chosen]), counts.astype(np.uint32))
 
-    def _gridded(self) -> "Samples":
+    def _gridded(self, fewest_cells: int) -> "Samples":
         """The means of grid cells, whose size follows the spread."""
         cell = (self.sigma or 1e-6) / (10 if len(self.features) <= 3 else 4)
         cells = Samples(*cell_means(self.features, self.counts, self.mean, cell))
         for _ in range(_MOST_HALVINGS):
-            if len(cells) >= _FEWEST_CELLS or cells.sigma >= self.sigma * (1 - 1e-6):
+            if len(cells) >= fewest_cells or cells.sigma >= self.sigma * (1 - 1e-6):
                 break
             cell /= 2
             cells = Samples(*cell_means(self.features, self.counts, self.mean, cell))

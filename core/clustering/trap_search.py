@@ -1,64 +1,55 @@
-"""Searching a summary for starts from which K-Means ends badly and Inverse Weighted well."""
+"""Searching for starts from which K-Means should end badly and Inverse Weighted well."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.base.arrays import Array, Floats
-from core.base.parallel import map_items
-from core.clustering.excess import RECOVERED, STUCK, best_run, excess
+from core.clustering.excess import RECOVERED, STUCK, best_run
+from core.clustering.forecast import Forecast
 from core.clustering.kernels import nearest_squared
-from core.clustering.run import quick_runs
 from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import draw
 from core.clustering.settings import Settings
 
 _BATCH = 48
+_CLEARLY_STUCK, _FULLY_RECOVERED = 0.17, 0.05
 _PARENTS = 12
 _CANDIDATES = 600  # Of each kind.
 _MOST_DRAWN_FROM = 1 << 20
-# Work is counted in distances from a sample to a prototype, so that every machine stops alike.
-_WORK_ON_IMAGE = 1_000_000_000
-_WORK_OFF_CLOUD = 300_000_000
-_WORK_OF_A_RUN = 100_000
-_MOST_BATCHES = 60
-_MARGIN = 0.005  # For what the summary leaves out.
-
-
-def shortfall(kmeans_excess: float, inverse_excess: float) -> float:
-    """How far a start is from being a trap: 0 if it is one."""
-    return max(STUCK - kmeans_excess, 0) + max(inverse_excess - RECOVERED, 0)
+_MOST_BATCHES = 30
+_OFF_CLOUD_COUNTS = 10
+_MOST_WORK = 900_000_000  # Counted in distances and not in seconds, so that results repeat.
 
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
-    """A start, and how it ends on the summary."""
+    """A start, and how it should end."""
 
     chosen: Array
     """For each prototype that is searched for, its row in `TrapSearch.points`."""
-    end: Floats
-    """Where K-Means leaves those prototypes."""
     kmeans_excess: float
-    inverse_excess: float | None
-    """None if K-Means ended too well for it to matter."""
-    work: int
+    inverse_excess: float
+    """Infinite, and not worked out, if K-Means is not stuck."""
 
     @property
-    def is_trap(self) -> bool:
-        return self.inverse_excess is not None and self.inverse_excess <= RECOVERED - _MARGIN
+    def is_marginal(self) -> bool:
+        return self.kmeans_excess < _CLEARLY_STUCK or self.inverse_excess > _FULLY_RECOVERED
 
 
 class TrapSearch:
     def __init__(self, sampled: SampledImage, settings: Settings, off_cloud: Floats) -> None:
         """`off_cloud` has the points that a prototype may be put on besides the image's own."""
-        self._summary = summary = sampled.fitted.summary
+        samples = sampled.fitted.thinned
+        self._summary = samples.summary
         self._rng = np.random.default_rng([settings.seed, 2])
         self._given = sampled.space.prototypes(settings.placed)
         self._free = settings.k - len(self._given)
-        self._kmeans = quick_runs(summary, settings, "kmeans")
-        self._inverse = quick_runs(summary, settings, "inverse")
-        self._best = best_run(summary, sampled.space, settings)
+        self._best = best_run(samples, sampled.space, settings)
+        best = self._best.last.error
+        self._kmeans = Forecast(samples, replace(settings, algorithm="kmeans"), best, STUCK)
+        self._inverse = Forecast(samples, replace(settings, algorithm="inverse"), best, RECOVERED)
         self.sample_indices = self._draw_candidates(sampled)
         self._own = sampled.samples.points(self.sample_indices)
         self.points = np.vstack([self._own, off_cloud])
@@ -67,7 +58,7 @@ class TrapSearch:
 
     def on_image(self) -> Iterator[Attempt]:
         """Traps on the image's own pixels: random starts, then changes to the worst of them."""
-        work, parents = 0, list[Attempt]()
+        parents: list[Attempt] = []
         for batch in range(_MOST_BATCHES):
             starts = [
                 self._changed(parents[index % len(parents)])
@@ -76,29 +67,22 @@ class TrapSearch:
                 for index in range(self._batch_size())
             ]
             attempts = self._try(starts)
-            yield from _traps_among(attempts)
-            work += sum(attempt.work for attempt in attempts)
-            if work > _WORK_ON_IMAGE:
+            yield from _traps_among(attempts, lambda one: -one.kmeans_excess)
+            if self._kmeans.work + self._inverse.work > _MOST_WORK:
                 return
             parents = _most_promising(attempts + parents)
 
     def off_cloud(self, rows: Array) -> Iterator[Attempt]:
-        """Traps with ever more prototypes on these rows of `points`, and the rest on pixels."""
-        gaps = self._gaps(rows)
-        work, count = 0, 1
-        while work < _WORK_OFF_CLOUD:
-            starts = []
-            for _ in range(self._batch_size()):
-                start = self._near_best() if self._rng.random() < 0.5 else self._common(self._free)
-                moved = self._rng.choice(self._free, count, replace=False)
-                start[moved] = rows[draw(gaps, count, self._rng)]
-                starts.append(start)
-            attempts = self._try(starts)
-            yield from sorted(_traps_among(attempts), key=lambda one: self._gaps(one.chosen).sum())
-            work += sum(attempt.work for attempt in attempts)
-            if count == self._free:
-                return
-            count = min(count + 1 + count // 3, self._free)
+        """Traps with ever more prototypes on these rows of `points`, and the rest on pixels.
+
+        Among equally many, those that lie nearest to the cloud come first.
+        """
+        gaps = np.zeros(len(self.points))
+        gaps[rows] = [self._gap(self.points[row]) for row in rows]
+        counts = np.unique(np.geomspace(1, self._free, _OFF_CLOUD_COUNTS).round().astype(int))
+        for count in counts if gaps.any() else ():
+            starts = [self._partly_off(count, gaps) for _ in range(self._batch_size())]
+            yield from _traps_among(self._try(starts), lambda one: gaps[one.chosen].sum())
 
     def _draw_candidates(self, sampled: SampledImage) -> Array:
         """Common samples, then ever more outlying ones, which can hold a prototype back."""
@@ -119,19 +103,14 @@ class TrapSearch:
     def _any(self, count: int) -> Array:
         return self._rng.integers(len(self._own), size=count)
 
-    def _nearest_rows(self, prototypes: Floats) -> Array:
-        own = self._own
-        return np.asarray(((own**2).sum(axis=1) - 2 * prototypes @ own.T).argmin(axis=1))
+    def _gap(self, point: Floats) -> float:
+        """The squared distance to the nearest sample."""
+        return float(nearest_squared(self._summary.features, point[None]).min())
 
-    def _near_best(self) -> Array:
-        movable = self._best.last.prototypes[~self._best.locked]
-        return self._nearest_rows(movable[: self._free])
-
-    def _gaps(self, rows: Array) -> Floats:
-        """How far these points lie from the nearest sample, squared."""
-        features = self._summary.features
-        gaps = [nearest_squared(features, self.points[[row]]).min() for row in rows]
-        return np.maximum(gaps, 1e-30, dtype=np.float64)
+    def _partly_off(self, count: int, gaps: Floats) -> Array:
+        start = self._common(self._free)
+        start[self._free - count :] = draw(gaps, count, self._rng)
+        return start
 
     def _random_start(self) -> Array:
         """Some prototypes on common colors, and the others stacked on a few of any kind."""
@@ -141,30 +120,25 @@ class TrapSearch:
         return start
 
     def _changed(self, parent: Attempt) -> Array:
-        """Its start or its end, with one prototype moved, perhaps onto another."""
-        rng = self._rng
-        start = parent.chosen.copy() if rng.random() < 0.5 else self._nearest_rows(parent.end)
+        """With one prototype moved, perhaps onto another."""
+        rng, start = self._rng, parent.chosen.copy()
         start[rng.integers(self._free)] = rng.choice(start if rng.random() < 0.3 else self._any(1))
         return start
 
-    def _try(self, starts: list[Array]) -> list[Attempt]:
-        attempts = map_items(self._attempt, starts)
+    def _try(self, choices: list[Array]) -> list[Attempt]:
+        starts = [np.vstack([self._given, self.points[chosen]]) for chosen in choices]
+        excesses = np.array(self._kmeans.excesses(starts))
+        stuck, inverse = np.flatnonzero(excesses >= STUCK), np.full(len(starts), np.inf)
+        inverse[stuck] = self._inverse.excesses([starts[index] for index in stuck])
+        attempts = list(map(Attempt, choices, excesses.tolist(), inverse.tolist()))
         self.attempts += attempts
         return attempts
 
-    def _attempt(self, chosen: Array) -> Attempt:
-        start, best = np.vstack([self._given, self.points[chosen]]), self._best.last.error
-        end, error, sweeps = self._kmeans.ending(start)
-        kmeans_excess, inverse_excess = excess(error, best, self._summary), None
-        if kmeans_excess >= STUCK + _MARGIN:
-            _, error, iterations = self._inverse.ending(start)
-            inverse_excess, sweeps = excess(error, best, self._summary), sweeps + 2 * iterations
-        work = _WORK_OF_A_RUN + sweeps * len(self._summary) * len(start)
-        return Attempt(chosen, end[len(self._given) :], kmeans_excess, inverse_excess, work)
 
-
-def _traps_among(attempts: list[Attempt]) -> list[Attempt]:
-    return sorted((one for one in attempts if one.is_trap), key=lambda one: -one.kmeans_excess)
+def _traps_among(attempts: list[Attempt], rank: Callable[[Attempt], float]) -> list[Attempt]:
+    """Clear ones first: they teach better, and the real runs are surer to bear them out."""
+    traps = [one for one in attempts if one.inverse_excess <= RECOVERED]
+    return sorted(traps, key=lambda one: (one.is_marginal, rank(one)))
 
 
 def _most_promising(attempts: list[Attempt]) -> list[Attempt]:

@@ -17,9 +17,10 @@ from core.features.color_spaces import from_rgb
 from core.features.placement import Placement, pixel_placement
 
 _MOST_CHECKS = 8
-_WORK_OF_CHECKS = 8_000_000  # Samples times prototypes, over the checks of one kind of start.
+_WORK_OF_CHECKS = 4_000_000  # Samples times prototypes, over the checks of one kind of start.
 _LEVELS = np.linspace(0, 255, 6)
 _BEYOND = 4
+_CLOSE_CALL = 0.03
 
 
 @dataclass(frozen=True)
@@ -59,25 +60,18 @@ def _search(sampled: SampledImage, settings: Settings) -> Trap:
     best = best_run(sampled.fitted, sampled.space, settings).last.error
     if len(settings.placed) == settings.k:
         return _checked(sampled, settings, (), best)
-    mild, beyond = _off_cloud_points(sampled)
-    off_cloud = np.vstack([mild, beyond])
-    center = sampled.space.prototype(sampled.space.value_feature.placement(mild[0]))
-    extras = np.tile(center[sampled.space.value_axes :], (len(off_cloud), 1))
-    search = TrapSearch(sampled, settings, np.hstack([off_cloud, extras]))
+    mild, beyond = _off_cloud(sampled)
+    off_cloud = mild + beyond
+    search = TrapSearch(sampled, settings, sampled.space.prototypes(off_cloud))
     own = len(search.sample_indices)
 
     def check(attempt: Attempt) -> Trap:
         pixels = _pixels_of(sampled, search.sample_indices[attempt.chosen[attempt.chosen < own]])
-        searched = tuple(
-            next(pixels)
-            if row < own
-            else sampled.space.value_feature.placement(off_cloud[row - own])
-            for row in attempt.chosen
-        )
-        return _checked(sampled, settings, searched, best)
+        searched = (next(pixels) if row < own else off_cloud[row - own] for row in attempt.chosen)
+        return _checked(sampled, settings, tuple(searched), best)
 
-    checks = min(_WORK_OF_CHECKS // (len(sampled.fitted) * settings.k) + 1, _MOST_CHECKS)
-    mild_rows, beyond_rows = np.split(own + np.arange(len(off_cloud)), 2)
+    checks = min(_WORK_OF_CHECKS // (len(sampled.fitted) * settings.k) + 2, _MOST_CHECKS)
+    mild_rows, beyond_rows = np.split(own + np.arange(len(off_cloud)), [len(mild)])
     for attempts in search.on_image(), search.off_cloud(mild_rows), search.off_cloud(beyond_rows):
         for trap in map(check, itertools.islice(attempts, checks)):
             if trap.exists:
@@ -85,17 +79,17 @@ def _search(sampled: SampledImage, settings: Settings) -> Trap:
     return check(max(search.attempts, key=lambda attempt: round(attempt.kmeans_excess, 3)))
 
 
-def _off_cloud_points(sampled: SampledImage) -> tuple[Array, Array]:
-    """Values that a pixel could have, and as many that lie far beyond those."""
-    space, summary = sampled.space, sampled.fitted.summary
+def _off_cloud(sampled: SampledImage) -> tuple[tuple[Placement, ...], tuple[Placement, ...]]:
+    """Values that a pixel could have and, for images that have them all, values beyond those."""
+    space, summary = sampled.space, sampled.fitted.thinned.summary
     if sampled.image.channels:
         values = summary.features[: space.value_axes]
         shares = np.random.default_rng(0).choice([0, 0.5, 1], (len(_LEVELS) ** 3, len(values)))
         mild = values.min(axis=1) + shares * np.ptp(values, axis=1)
     else:
         mild = from_rgb(np.array(list(itertools.product(_LEVELS, repeat=3))), space.name)
-    mean = summary.mean[: space.value_axes]
-    return mild, mean + _BEYOND * (mild - mean)
+    mean, placement = summary.mean[: space.value_axes], space.value_feature.placement
+    return tuple(map(placement, mild)), tuple(map(placement, mean + _BEYOND * (mild - mean)))
 
 
 def _pixels_of(sampled: SampledImage, samples: Array) -> Iterator[Placement]:
@@ -117,13 +111,22 @@ def _checked(
     """By the very runs that the user will see."""
     placed, samples = settings.placed + searched, sampled.fitted
     start = sampled.space.prototypes(placed)
-    kmeans, inverse = (
-        excess(Run.of(samples, start, replace(settings, algorithm=name)).last.error, best, samples)
-        for name in ("kmeans", "inverse")
-    )
-    exists = kmeans >= STUCK and inverse <= RECOVERED
+
+    def error_of(algorithm: str) -> float:
+        return Run.of(samples, start, replace(settings, algorithm=algorithm)).last.error
+
+    errors, bests = (error_of("kmeans"), error_of("inverse")), [best]
+    kmeans, inverse = (excess(error, best, samples) for error in errors)
+    if min(abs(kmeans - STUCK), abs(inverse - RECOVERED)) < _CLOSE_CALL:
+        # Robust can end a little differently from this start, and the claim must hold beside it.
+        bests.append(error_of("robust"))
+        kmeans, inverse = (excess(error, min(bests), samples) for error in errors)
+    exists = excess(errors[0], max(bests), samples) >= STUCK and inverse <= RECOVERED
     off_cloud = sum(one.position is None for one in searched)
-    ends = f"K-Means ends {_ending(kmeans)}, and Inverse Weighted {_ending(inverse)}."
+    ends = (
+        f"K-Means ends {above_the_best(kmeans, 'the best error')}, "
+        f"and Inverse Weighted {above_the_best(inverse, 'it')}."
+    )
     if not searched:
         sentence = f"Every prototype is locked, so no start was searched for. {ends}"
     elif exists:
@@ -131,11 +134,6 @@ def _checked(
     else:
         sentence = f"A search found no trap for K-Means alone. From the worst start tried, {ends}"
     return Trap(placed, exists, not off_cloud, kmeans, inverse, sentence)
-
-
-def _ending(excess: float) -> str:
-    words = above_the_best(excess)
-    return f"at {words} error" if "times" in words else f"{words} error"
 
 
 def _where(off_cloud: int, k: int) -> str:

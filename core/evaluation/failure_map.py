@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.base.arrays import Array, Floats, Mask
-from core.base.parallel import checkpoint, map_items, progress
+from core.base.parallel import checkpoint, progress
 from core.clustering.excess import STUCK as STUCK
-from core.clustering.excess import best_run, excess
-from core.clustering.run import quick_runs
+from core.clustering.excess import best_run
+from core.clustering.forecast import Forecast
 from core.clustering.sampled_image import SampledImage
 from core.clustering.settings import Settings
 from core.evaluation.experiments import COMPARED_ALGORITHMS
@@ -25,6 +25,7 @@ MAPPED_ALGORITHMS = COMPARED_ALGORITHMS[:3]
 
 _BUNCH_RADIUS = 0.012  # Of the longer side.
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+_DOUBTFUL = 0.04
 _COARSEST_STRIDE = 8
 _PROTOTYPES_A_BATCH = 120
 _SECONDS_BETWEEN_MAPS = 0.12
@@ -101,19 +102,20 @@ def failure_map(
     if not starts:
         yield _map_of(values, starts)
         return
-    cells, summary = list(starts), sampled.fitted.summary
+    cells, samples = list(starts), sampled.fitted.thinned
     settings = settings.by_hand(starts[cells[0]])
     settings = replace(settings, max_iter=settings.max_iter or Settings.max_iter)
-    best = best_run(summary, sampled.space, settings).last.error
-    algorithms = [quick_runs(summary, settings, name) for name in MAPPED_ALGORITHMS]
-
-    def run(cell: tuple[int, int]) -> None:
-        start = sampled.space.prototypes(starts[cell])
-        values[:, *cell] = [excess(one.ending(start).error, best, summary) for one in algorithms]
-
+    best = best_run(samples, sampled.space, settings).last.error
+    forecasts = [
+        Forecast(samples, replace(settings, algorithm=algorithm), best, _DOUBTFUL)
+        for algorithm in MAPPED_ALGORITHMS
+    ]
     batch, due = max(_PROTOTYPES_A_BATCH // settings.k, 2), -math.inf
     for first in range(0, len(cells), batch):
-        map_items(run, cells[first : first + batch])
+        chosen = cells[first : first + batch]
+        prototypes = [sampled.space.prototypes(starts[cell]) for cell in chosen]
+        for plane, forecast in zip(values, forecasts, strict=True):
+            plane[*np.transpose(chosen)] = forecast.excesses(prototypes)
         done = min(first + batch, len(cells))
         progress(done, len(cells))
         if done == len(cells) or time.perf_counter() >= due:

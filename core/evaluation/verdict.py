@@ -1,5 +1,6 @@
 """Saying in words how runs from one start ended, by their pictures as well as their errors."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -46,25 +47,25 @@ def verdict(runs: Mapping[str, Segmentation], best: Segmentation | None = None) 
         rivals.append(best_run(samples, first.sampled.space, first.settings))
     lowest = min(rivals, key=lambda run: run.last.error)
     standings = {title: _standing(one, lowest, samples) for title, one in runs.items()}
-    sentences = (_sentence(runs, standings, detail) for detail in (2, 1, 0))
-    sentence = next((one for one in sentences if len(one) <= _LONGEST_SENTENCE), "")
+    sentences = [_sentence(runs, standings, detail) for detail in (2, 1, 0)]
+    sentence = next((one for one in sentences if len(one) <= _LONGEST_SENTENCE), sentences[-1])
     return Verdict(sentence, standings)
 
 
 def _standing(segmentation: Segmentation, best: Run, samples: Samples) -> Standing:
-    run, summary = segmentation.run, samples.summary
+    run, thinned = segmentation.run, samples.thinned
     above = excess(run.last.error, best.last.error, samples)
-    agreement = _agreement(run, best, summary)
+    agreement = _agreement(run, best, thinned)
     # The weighted forms hold their prototypes off the means, which adds error but spoils nothing.
     # A small object that is missed hardly lowers the agreement, but does show in this error.
-    picture_above = excess(_picture_error(run, summary), best.last.error, samples)
+    picture_above = excess(_picture_error(run, thinned), best.last.error, samples)
     same_picture = agreement >= _SAME_PICTURE and picture_above <= RECOVERED
     words = above_the_best(above)
     outcome: Outcome
-    if same_picture and above <= _SAME_ERROR:
-        outcome, label = "best", "Best result"
-    elif not _has_ended(segmentation):
+    if not _has_ended(segmentation):
         outcome, label = "unfinished", f"Unfinished: {words}"
+    elif same_picture and above <= _SAME_ERROR:
+        outcome, label = "best", "Best result"
     elif same_picture:
         outcome, label = "as good", f"Same picture: {words}"
     elif above <= RECOVERED:
@@ -90,8 +91,8 @@ def _agreement(run: Run, best: Run, samples: Samples) -> float:
     def labels(run: Run) -> Array:
         return nearest_labels(samples.features, run.last.prototypes, run.tie_order)
 
-    shared = np.zeros((run.k, best.k))
-    np.add.at(shared, (labels(run), labels(best)), samples.weights)
+    pairs = labels(run).astype(int) * best.k + labels(best)
+    shared = np.bincount(pairs, samples.weights, run.k * best.k).reshape(run.k, best.k)
     return float(shared[linear_sum_assignment(shared, maximize=True)].sum() / shared.sum())
 
 
@@ -117,15 +118,12 @@ def _sentence(
         return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
     stuck, unfinished, good = titles("stuck"), titles("unfinished"), titles("best", "as good")
-    found = [one for one in good if not standings[one].label.startswith("Another")]
+    found = [one for one in good if standings[one].agreement >= _SAME_PICTURE]
     close = [one for one in good if one not in found]
     if len(good) == len(runs):
         worst = max(one.excess for one in standings.values())
-        how = (
-            f"ended within {max(worst, 0.01):.0%} of the best error"
-            if close
-            else "found the best picture"
-        )
+        near = f"ended within {max(math.ceil(100 * worst), 1)}% of the best error"
+        how = near if close else "found the best picture"
         return f"This start was not bad enough: {named(good).lower()} {how}."
     failures = []
     if stuck:
@@ -140,10 +138,9 @@ def _sentence(
 
 
 def _how_stuck(runs: Sequence[Run], standings: Sequence[Standing]) -> str:
-    least = min(one.excess for one in standings)
-    words = above_the_best(least)
-    at_least = any(above_the_best(one.excess) != words for one in standings)
-    how = f", {'at least ' * (at_least and words[0].isdigit())}{words} error"
+    lowest = min(one.excess for one in standings)
+    differ = len({above_the_best(one.excess) for one in standings}) > 1
+    how = f", {above_the_best(lowest, 'the best error')}{' or worse' * differ}"
     if len(runs) == 1 and (empty := runs[0].last.empty):
         return f" with {empty} empty cluster{'s' * (empty != 1)}{how}"
     return how
