@@ -12,7 +12,7 @@ from core.clustering.run import quick_runs
 from core.clustering.samples import Samples
 from core.clustering.settings import Settings
 
-_OPENING_ITERATIONS = 2
+_OPENING_ITERATIONS = 4
 
 
 class Forecast:

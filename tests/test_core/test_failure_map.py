@@ -5,6 +5,8 @@ import pytest
 
 from core.base import parallel
 from core.base.parallel import Canceled, Watcher, watched_by
+from core.clustering.forecast import Forecast
+from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.settings import Settings
 from core.evaluation.failure_map import STUCK, failure_map, starts_in_plane, starts_on_image
@@ -25,7 +27,7 @@ def maps_of(image, settings=FIVE):
 
 
 def grainy_ramp():
-    """A thin cloud, between whose summary's cells K-Means comes to rest too soon."""
+    """A thin cloud with too many colors to be run without a summary."""
     rng = np.random.default_rng(0)
     levels = np.linspace(0, 1, 300)[:, None] ** 3 * 200 + 25
     return Image((levels + rng.normal(0, 2.5, (200, 300, 3))).astype(np.uint8))
@@ -52,7 +54,19 @@ def test_a_start_that_is_played_ends_as_the_map_says(image, settings):
     starts = [last.start(*cell) for cell in np.ndindex(SHAPE)]
     played = real_excesses(SampledImage.of(image, settings), settings, starts)
     mapped = np.column_stack([plane.ravel() for plane in last.excess.values()])
-    assert np.isclose(1 + played, 1 + mapped, rtol=0.04).mean(axis=0).min() >= 0.9
+    assert np.mean((played >= STUCK) == (mapped >= STUCK), axis=0).min() >= 0.97
+    assert np.isclose(1 + played, 1 + mapped, rtol=0.08).mean(axis=0).min() >= 0.95
+
+
+def test_a_forecast_finishes_on_the_samples_what_the_summary_gets_wrong():
+    rng, settings = np.random.default_rng(0), Settings(5, "kmeans")
+    pixels = np.vstack([rng.normal(50, 25, (20, 300, 3)), rng.normal(160, 8, (180, 300, 3))])
+    sampled = SampledImage.of(Image(pixels.clip(0, 255).astype(np.uint8)), settings)
+    samples = sampled.samples
+    starts = [samples.points(rng.integers(len(samples), size=5)) for _ in range(30)]
+    errors = np.array([Run.of(samples, start, settings).last.error for start in starts])
+    excesses = Forecast(samples, settings, errors.min() / 2, 0).excesses(starts)
+    assert np.isclose(excesses, 2 * errors / errors.min() - 1, rtol=0.002).mean() >= 0.9
 
 
 def test_a_coarse_map_shows_finished_cells_and_leaves_out_excluded_ones():
