@@ -23,7 +23,7 @@ DARKEST_BACKGROUND = 48
 NOT_BALANCED = "the lighting looks changed, but could not be balanced"
 OVEREXPOSED = "part of the image is overexposed"
 
-_PIXELS_TO_JUDGE = 2048
+_PIXELS_TO_JUDGE, _PIXELS_TO_CONFIRM = 2048, 20_000
 _DIMMEST, _BRIGHTEST = 0.55, 1.6
 _SCANNED = 0.06 * np.arange(-10, 19)[:, None, None] + np.outer([0, 0.08, -0.08], [1, 0, -1])
 """Logarithms of gains: neutral, warm and cool at each brightness. They reach beyond those that
@@ -36,6 +36,8 @@ _ENOUGH_EVIDENCE = 0.45
 
 # Limits on the figures of a `Fit`.
 _ALL_PRESENT, _NEARLY_ALL, _CLOSE_OVERLAP = 0.95, 0.92, 0.85
+_SAME_FIELD, _MAYBE_SAME_FIELD, _LEAST_IMPROVEMENT = 0.995, 0.75, 0.005
+_NEARLY_SAME, _MOST_MISFIT_LEFT = 0.99, 0.3
 _FAMILIAR_ONE_COLOR, _LEAST_FAMILIAR = 0.8, 0.6
 
 # Shares of the pixels.
@@ -51,7 +53,7 @@ class Lighting:
     """How the learning images were lit."""
 
     brightest: float
-    """The value, on the common scale, that the histogram is measured in."""
+    """The histogram's unit: a level from 0 to 255, or a raw value."""
     histogram: bytes
     """Compressed: a byte for each node, which grows with the fourth root of its share."""
     fingerprints: tuple[int, ...]
@@ -98,12 +100,11 @@ class Lighting:
     def gain(self, image: Image) -> tuple[Floats | None, list[str]]:
         """What balances each channel of an image, and any reasons to check it by eye."""
         values = included_values(image, _PIXELS_TO_JUDGE)
-        # Padding and overexposure are white under any lighting.
-        unclipped = values[~_is_clipped(values)] if values.max() >= _white(values) else values
+        unclipped = _unclipped(values)
         if len(image.channels) > 1 or not len(unclipped):
             return None, []
         colors = WeightedColors.of(unclipped, self.brightest * image.levels_per_unit)
-        change = self._change(colors)
+        change = self._change(colors, image)
         if change is None or fingerprint(image) in self.fingerprints:
             return None, []
         gain, fit = np.exp(change[0]), change[1]
@@ -127,11 +128,11 @@ class Lighting:
         white = WeightedColors.of(np.array([[image.white]]), self.brightest * image.levels_per_unit)
         return Comparison(white, self._fine).fit(_NO_GAIN).overlap ** 2 > _LEAST_WHITE
 
-    def _change(self, colors: WeightedColors) -> tuple[Floats, Fit] | None:
+    def _change(self, colors: WeightedColors, image: Image) -> tuple[Floats, Fit] | None:
         """The logarithm of the best gain and its fit, if that is clearly better than no gain."""
         fine = Comparison(colors, self._fine)
         as_it_is = fine.fit(_NO_GAIN)
-        if as_it_is.present >= _ALL_PRESENT:
+        if as_it_is.present >= _ALL_PRESENT and as_it_is.overlap >= _NEARLY_SAME:
             return None
         is_one_color, may_tint = colors.share_near_median() > _MOSTLY_ONE_COLOR, not colors.is_gray
 
@@ -153,7 +154,29 @@ class Lighting:
         change = abs(log_gain.mean())
         doubt = 3 if np.ptp(log_gain) > 2 * change else 1.5 if change < _SMALL_CHANGE else 1
         needed = doubt * _ENOUGH_EVIDENCE
-        return (log_gain, fit) if _evidence(as_it_is, fit, is_one_color) > needed else None
+        if as_it_is.present < _ALL_PRESENT and _evidence(as_it_is, fit, is_one_color) > needed:
+            return log_gain, fit
+        is_promising = fit.overlap > max(as_it_is.overlap + _LEAST_IMPROVEMENT, _MAYBE_SAME_FIELD)
+        is_noticeable = change > _SMALL_CHANGE / 2
+        return self._confirmed(image, log_gain) if is_promising and is_noticeable else None
+
+    def _confirmed(self, image: Image, log_gain: Floats) -> tuple[Floats, Fit] | None:
+        """A nearby gain that gives many more pixels the very colors that were learned, if any.
+
+        A small sample of a colorful image fits loosely under any gain, which hides a change.
+        """
+        values = _unclipped(included_values(image, _PIXELS_TO_CONFIRM))
+        if not len(values):
+            return None
+        colors = WeightedColors.of(values, self.brightest * image.levels_per_unit)
+        fine = Comparison(colors, self._fine)
+        misfit = 1 - fine.fit(_NO_GAIN).overlap
+        if 1 - fine.fit(log_gain).overlap > misfit / 2:
+            return None
+        log_gain = fine.improved(log_gain, _FINE_STEPS[1:], not colors.is_gray)
+        fit = fine.fit(log_gain)
+        is_same_field = fit.overlap > max(_SAME_FIELD, 1 - _MOST_MISFIT_LEFT * misfit)
+        return (log_gain, fit) if is_same_field else None
 
     def _rough_gains(self, colors: WeightedColors, may_tint: bool) -> list[Floats]:
         coarse = Comparison(colors.merged(2 * COARSE), self._coarse)
@@ -215,5 +238,8 @@ def _white(values: Array) -> float:
     return np.inf if values.dtype.kind == "f" else np.iinfo(values.dtype).max * 254 / 255
 
 
-def _is_clipped(values: Array) -> Array:
-    return np.asarray(np.ascontiguousarray(values.T).min(axis=0) >= _white(values))
+def _unclipped(values: Array) -> Array:
+    """Without padding and overexposure, which are white under any lighting."""
+    if values.max() < _white(values):
+        return values
+    return np.asarray(values[np.ascontiguousarray(values.T).min(axis=0) < _white(values)])

@@ -144,6 +144,16 @@ def test_dimming_and_brightening_real_tissue_are_undone(learn, light):
     assert largest_move(learn(dim := lit(TISSUE, light)), dim, TISSUE) < 1
 
 
+@pytest.mark.parametrize("name", ["rocket", "gravel", "astronaut"])
+def test_slight_dimming_is_undone_where_no_color_is_sharp(learn, name):
+    pixels = getattr(skimage.data, name)()
+    pixels = pixels if pixels.ndim == 3 else gray(pixels[..., None])
+    classifier = learn(pixels)
+    for light in (0.93, 0.9):
+        gain = classifier.classify(Image(lit(pixels, light)))[0].gain
+        assert gain == pytest.approx([1 / light] * 3, rel=0.01), light
+
+
 def test_dimming_a_gray_image_is_undone_without_tinting_it(learn):
     classifier = learn(pixels := gray(TISSUE))
     for light in (0.9, 0.7):
