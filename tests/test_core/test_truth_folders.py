@@ -31,6 +31,11 @@ def save_own_labels(root, name):
     [
         ("a.png", "a_Simple Segmentation.tif"),
         ("a.png", "a_Simple Segmentation Stage 2.tiff"),
+        ("a.png", "a_Simple Segmentation_.tiff"),
+        ("well1_img.tif", "well1_masks.tif"),
+        ("Image_07.png", "Label_07.png"),
+        ("t3-raw-2.png", "t3-gt-2.png"),
+        ("img2d.tif", "mask2d.tif"),
         ("a.png", "a_Object Predictions.png"),
         ("a.png", "a_cp_masks.png"),
         ("a.png", "a_masks.tif"),
@@ -52,6 +57,12 @@ def test_the_names_that_other_programs_give(tmp_path, image, mask):
     others = save(MASK, tmp_path, "a_cp_outlines.png", "a_flows.tif", "b_cp_masks.png")
     assert find_truth(image, tmp_path) == [mask]
     assert masks_among([mask, image, *others]) == {mask: image}
+
+
+def test_the_mask_in_another_images_folder_does_not_serve_one_called_image(tmp_path):
+    (image,) = save(PHOTO, tmp_path, "image.png")
+    save(MASK, tmp_path, "other/mask.png")
+    assert find_truth(image, tmp_path) == []
 
 
 def test_probabilities_serve_only_without_a_segmentation(tmp_path):

@@ -13,8 +13,10 @@ _WORD = (
     r"|object[-_ ](?:predictions|identities))"
 )
 _MASK_WORD = re.compile(rf"(?<![a-z]){_WORD}(?![a-z])")
-_ENDING = re.compile(rf"[-_. ](?={_WORD}(?:[-_. ]{_WORD})*(?:[-_ ]?(?:stage[-_ ])?\d+)?$)")
+_ENDING = re.compile(rf"[-_. ](?={_WORD}(?:[-_. ]{_WORD})*(?:[-_ ]?(?:stage[-_ ])?\d+)?[-_ ]?$)")
 _BEGINNING = re.compile(rf"{_WORD}[-_ ](.+)")
+_IMAGE_WORDS = "img", "image", "raw"
+"""What an image's name may have where that of its mask has a word for a mask."""
 _NUMBERED = re.compile(r"(.+)_\d+")
 _OBJECT_WORD = r"(?:instances?|cp[-_ ]masks?|object[-_ ]identities|segmentationobject)"
 
@@ -49,6 +51,9 @@ def stems_by_mask_word(file: Path) -> set[str]:
         stems.add(match[1])
     if _MASK_WORD.fullmatch(stem):
         stems.add(file.absolute().parent.name.lower())
+    else:
+        for word in _MASK_WORD.finditer(stem):
+            stems |= {stem[: word.start()] + one + stem[word.end() :] for one in _IMAGE_WORDS}
     return {one for stem in stems if stem for one in _with_and_without_suffix(stem)}
 
 
