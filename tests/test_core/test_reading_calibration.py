@@ -95,6 +95,13 @@ def test_coarse_sizes_count_where_a_program_declares_them(read, size):
     assert read(**imagej("mm", 1000 / size)).pixel_size_um == pytest.approx(size)
 
 
+@pytest.mark.parametrize("dpi", [90, 220, 330, 800, 1600])
+def test_an_unusual_print_resolution_is_ignored_but_a_size_near_it_counts(read, dpi):
+    assert read(**ome(25400 / dpi)).pixel_size_um is None
+    assert read(**imagej("cm", dpi / 2.54)).pixel_size_um is None
+    assert read(**ome(25410 / dpi)).pixel_size_um == pytest.approx(25410 / dpi)
+
+
 @pytest.mark.parametrize("dpi", [72, 96, 150, 200, 300, 600, 1200, 2400, 4800])
 def test_print_resolutions_count_in_no_format(read, dpi):
     per_cm = dpi / 2.54

@@ -38,6 +38,7 @@ _PRINT_DPI = (
     *(1200, 2400, 4800),
 )
 _FINEST_SCANNER_DPI = 12800
+_EXACT = 5e-6
 _MICROSCOPE_SIDES = (1e-5, 9.99)
 _DIGITAL_MICROGRAPH_TAGS = ((65009, 65003), (65010, 65004))
 
@@ -121,7 +122,12 @@ def _if_microscopic(sides: Sides | None) -> Sides | None:
 
 
 def _print_dpi(side: float) -> int | None:
-    return next((dpi for dpi in _PRINT_DPI if _amounts_to(side, dpi)), None)
+    """A usual resolution even if it was rounded, and any other whole ten only if it is exact."""
+    tens = round(_INCH / side / 10) * 10
+    is_round_size = math.isclose(side, float(f"{side:.3g}"), rel_tol=_EXACT)  # 20 µm is 1,270 dpi.
+    is_exact = math.isclose(side * tens, _INCH, rel_tol=_EXACT) and not is_round_size
+    unusual = tens if is_exact and side > _MICROSCOPE_SIDES[1] else None
+    return next((dpi for dpi in _PRINT_DPI if _amounts_to(side, dpi)), unusual)
 
 
 def _amounts_to(side: float, dpi: float) -> bool:
