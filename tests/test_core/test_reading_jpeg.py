@@ -8,6 +8,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import simplejpeg
+import tifffile
 from numpy.testing import assert_array_equal
 
 from core.errors import UserError
@@ -114,6 +115,18 @@ def test_a_cut_is_noticed_in_the_kinds_that_the_strict_decoder_cannot_read(write
         read_image(write(DAMAGES["cut"](KINDS[kind], 9000)))
 
 
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "lossless"])
+def test_the_end_marker_may_be_missing_but_nothing_before_it(write, kind):
+    data = KINDS[kind]
+    clean = read_image(write(data)).pixels
+    for length in (-1, -2):
+        assert_array_equal(read_image(write(data[:length])).pixels, clean)
+    last_scan = data.rindex(SCAN)
+    for length in (-12, -300, len(data) // 2, last_scan, last_scan + 5, last_scan + 14, 100):
+        with pytest.raises(UserError, match="cut short"):
+            read_image(write(data[:length]))
+
+
 @pytest.mark.parametrize("count", [1, 8])
 def test_whole_restart_intervals_are_missed(write, count):
     data = ODDITIES["padded restarts"](KINDS["restarts"])
@@ -152,6 +165,21 @@ def test_surplus_data_gets_a_note_and_much_of_it_is_damage(write):
     for odd in (data, with_samsung_scan(data), with_odd_adobe_marker(data)):
         with pytest.raises(UserError, match="damaged"):
             read_image(write(odd[:9000] + odd[5000:]))
+
+
+@pytest.mark.parametrize("layout", ["tiles", "strips with shared tables"])
+def test_zeroed_data_in_a_tiff_of_jpegs_is_refused(tmp_path, layout):
+    path, half_blank = tmp_path / "slide.tif", np.concatenate([SCENE, np.zeros_like(SCENE)])
+    if layout == "tiles":
+        tifffile.imwrite(path, half_blank, tile=(128, 128), compression="jpeg")
+    else:
+        PIL.Image.fromarray(half_blank).save(path, compression="jpeg", quality=95)
+    assert read_image(path).pixels.shape == half_blank.shape
+    with tifffile.TiffFile(path) as tiff:
+        at, data = tiff.pages.first.dataoffsets[1] + 1500, path.read_bytes()
+    path.write_bytes(data[:at] + bytes(1024) + data[at + 1024 :])
+    with pytest.raises(UserError, match="data is lost"):
+        read_image(path)
 
 
 def test_a_clean_file_is_decoded_once(write, monkeypatch):

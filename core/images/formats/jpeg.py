@@ -8,10 +8,14 @@ import imagecodecs
 import simplejpeg
 
 from core.base.arrays import Array
-from core.images.formats.jpeg_damage import check_after_warning, check_for_zeroed_data
+from core.images.formats.jpeg_damage import (
+    check_after_warning,
+    check_for_zeroed_data,
+    with_end_marker,
+)
 from core.images.formats.jpeg_segments import FRAMES, read_segments
 from core.images.formats.orientation import EXIF_PREFIX, exif_orientation
-from core.images.formats.stored import StoredImage, check_size, from_interleaved
+from core.images.formats.stored import StoredImage, Unreadable, check_size, from_interleaved
 
 _LOSSLESS_FRAME, _APP1, _APP2 = 0xC3, 0xE1, 0xE2
 _ICC_PREFIX = b"ICC_PROFILE\0"
@@ -20,7 +24,11 @@ _COLOR_SPACES = {1: "gray", 3: "rgb", 4: "cmyk"}
 
 def read(file: BinaryIO, plane: int) -> StoredImage:
     data = file.read()
-    header = list(read_segments(data, header_only=True))
+    try:
+        header = list(read_segments(data, header_only=True))
+    except Unreadable:
+        data = with_end_marker(data)
+        header = list(read_segments(data, header_only=True))
     frame = next(segment for segment in header if segment.marker in FRAMES)
     bits, height, width, components = struct.unpack_from(">BHHB", frame.body)
     check_size(width, height)

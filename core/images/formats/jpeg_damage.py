@@ -6,6 +6,7 @@ taken out of a copy, until only damage is left to warn about.
 
 import re
 from dataclasses import replace
+from itertools import product
 
 import imagecodecs
 import numpy as np
@@ -16,11 +17,12 @@ from core.images.formats.jpeg_segments import (
     FRAMES,
     HUFFMAN_TABLES,
     SCAN,
+    START,
     Segment,
     joined,
     read_segments,
 )
-from core.images.formats.stored import Unreadable
+from core.images.formats.stored import TRUNCATED, Unreadable
 
 DAMAGED = "the file is damaged: part of the picture's data is lost. Copy or download it again."
 SURPLUS = "This JPEG holds more data than its picture needs. Check that no part looks shifted."
@@ -38,6 +40,30 @@ _FILLER = bytes(range(37, 250, 7))
 _FEW_BYTES, _MOST_BYTES_AT_THE_END = 16, 1024
 
 
+def with_end_marker(data: bytes) -> bytes:
+    """For a file that has none. Raises Unreadable if more than the marker is missing."""
+    mended = data.rstrip(b"\xff") + bytes([0xFF, END])
+    segments = _without_oddities(list(read_segments(mended)))
+    if not _has_every_scan(segments):
+        raise Unreadable(TRUNCATED)
+    if _LOSS_WARNING.search(_first_warning(segments)) or _runs_out_of_data(segments):
+        raise Unreadable(TRUNCATED)
+    return mended
+
+
+def _has_every_scan(segments: list[Segment]) -> bool:
+    """Whether each coefficient of each component is coded to its last bit."""
+    frame = next((segment for segment in segments if segment.marker in FRAMES), None)
+    if frame is None or frame.marker not in {*_SEQUENTIAL_FRAMES, _PROGRESSIVE_FRAME}:
+        return False
+    lacking = set(product(frame.body[6::3], range(64)))
+    for scan in (segment.body for segment in segments if segment.marker == SCAN and segment.coded):
+        first, last, approximation = scan[-3:]
+        if approximation & 15 == 0:
+            lacking -= set(product(scan[1:-3:2], range(first, last + 1)))
+    return not lacking
+
+
 def check_for_zeroed_data(data: bytes) -> None:
     """A failed disk or download leaves zeros, which now and then decode without a warning."""
     if _ZERO_RUN not in data:
@@ -45,6 +71,13 @@ def check_for_zeroed_data(data: bytes) -> None:
     segments = list(read_segments(data))
     if not all(_zeros_can_be_data(scan, segments) for scan in filter(_has_zero_run, segments)):
         raise Unreadable(DAMAGED)
+
+
+def check_tiff_segment(data: bytes, shared_tables: bytes | None) -> None:
+    """A tile or strip may be a JPEG whose tables are stored once for all."""
+    if _ZERO_RUN in data and data.startswith(bytes([0xFF, START])):
+        whole = shared_tables[:-2] + data[2:] if shared_tables else data
+        check_for_zeroed_data(whole + bytes([0xFF, END]))
 
 
 def check_after_warning(data: bytes) -> tuple[str, ...]:

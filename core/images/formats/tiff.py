@@ -9,9 +9,11 @@ from typing import BinaryIO
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries
 
+from core.base import parallel
 from core.base.arrays import Array, Bytes
-from core.base.parallel import THREADS, checkpoint
+from core.base.parallel import checkpoint
 from core.images.formats.calibration import Sides, pixel_sides
+from core.images.formats.jpeg_damage import check_tiff_segment
 from core.images.formats.orientation import ORIENTATION_TAG
 from core.images.formats.stored import (
     TRUNCATED,
@@ -215,7 +217,11 @@ def _read_page(level: TiffPageSeries, index: int) -> Array:
         segments = zip(page.dataoffsets, page.databytecounts, strict=True)
         if max(map(sum, segments)) > page.parent.filehandle.size:
             raise Unreadable(TRUNCATED)
-        workers = THREADS if math.prod(key.chunks) >= _SEGMENT_WORTH_A_THREAD else 1
+        if key.compression in _JPEG:
+            for offset, length in zip(page.dataoffsets, page.databytecounts, strict=True):
+                page.parent.filehandle.seek(offset)
+                check_tiff_segment(page.parent.filehandle.read(length), key.jpegtables)
+        workers = parallel.THREADS if math.prod(key.chunks) >= _SEGMENT_WORTH_A_THREAD else 1
         samples = page.asarray(maxworkers=workers, buffersize=_READ_BYTES)
     if samples.dtype == bool:
         samples = samples.view(np.uint8)
