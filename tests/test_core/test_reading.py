@@ -127,8 +127,8 @@ def test_16_bits_are_read_at_the_least_depth_that_holds_them(write, white):
 
 
 def test_a_hot_pixel_does_not_prevent_brightening(save):
-    frame = np.full((200, 200), 4095, np.uint16)
-    frame[0, 0] = 65535
+    frame = np.full((200, 200), 100, np.uint16)
+    frame[:50], frame[0, 0] = 4095, 65535
     assert read_image(save(frame)).display_gain == pytest.approx(16, rel=0.01)
 
 

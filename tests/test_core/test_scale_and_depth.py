@@ -85,6 +85,34 @@ def test_deep_color_gets_the_safeguards_of_8_bits(cli, dtype, factor):
     assert shares == [[0, 0.36, 0.54, 0.1], [0, 0.4, 0.6, 0], [1, 0, 0, 0]]
 
 
+@pytest.mark.parametrize("factor", [4, 16, 64])
+@pytest.mark.parametrize("stray", ["hot pixels", "padding"])
+def test_stray_values_do_not_take_the_safeguards_away(cli, factor, stray):
+    learning, pen = slide().astype(np.uint16) * factor, slide(0, 40, 60, seed=1)
+    if stray == "padding":
+        learning[:, 90:] = 65535
+    else:
+        learning[[3, 40], [70, 95], [0, 2]] = 30000, 65535
+    pen[:6] = GREEN
+    tifffile.imwrite("learn.tif", learning)
+    tifffile.imwrite("pen.tif", pen.astype(np.uint16) * factor)
+    (learned,) = cli("learn learn.tif -k 3 --background #f0f0f0 --save p.chromaseg --json")
+    own, marked = cli("apply p.chromaseg learn.tif pen.tif --out o --json")
+    counts = [1200, 1800, 3000 if stray == "padding" else 2998]
+    for rows in (learned["clusters"], own["classes"]):
+        assert [one["pixels"] for one in rows] == counts
+    assert (marked["classes"][0]["pixels"], marked["unclassified"]) == (0, 0.1)
+
+
+@pytest.mark.parametrize(("background", "side"), [(100, 1), (3000, 2)])
+def test_spots_on_a_dark_or_even_field_are_no_strays(cli, background, side):
+    field = np.random.default_rng(0).integers(background, background + 20, (100, 100), np.uint16)
+    field[50 : 50 + side, 50 : 50 + side] = 30000
+    save(Path("spots.png"), field)
+    (report,) = cli("segment spots.png -k 2 --json")
+    assert [one["pixels"] for one in report["clusters"]] == [10000 - side**2, side**2]
+
+
 def test_the_value_range_holds_every_learning_image_and_what_exceeds_it_is_unclassified(cli):
     for name, pixels, factor in (
         ("a", slide(100, 0, 0), 7),

@@ -1,6 +1,7 @@
 """Samples of any type as 8 or 16 bits, with straight alpha."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _CAMERA_WHITES = (255, 1023, 4095, 16383, WHITE_16)
 _DIM_PEAK = WHITE_16 // 4
 _SAMPLE_SIDE = 256
 _RANGE_MARGIN = 0.15
+_MOST_HOT_SHARE = 0.001
 
 
 def has_open_range(stored: StoredImage) -> bool:
@@ -38,11 +40,34 @@ def likely_range(stored: StoredImage, included: Mask | None) -> ValueRange:
     low, high = data_range(samples, included)
     if low >= 0 and samples.dtype.kind in "ui" and high <= WHITE_16:
         whites = stored.declared_white or 0, *_CAMERA_WHITES
+        if samples.dtype == np.uint16:
+            high = _peak_without_strays(samples, included, high)
         return 0, next(white for white in whites if white >= max(high, 1))
     usual = (white for white in (1, *_CAMERA_WHITES) if low >= 0 and white / 2 < high <= white)
     if low >= 0 and 0.1 < high <= 1:
         return 0, 1
     return min(low, 0), next(usual, high if high > min(low, 0) else high + 1)
+
+
+def _peak_without_strays(samples: Array, included: Mask | None, peak: float) -> float:
+    """Of a bright picture, without lone hot pixels and without white that a program has added.
+
+    A dark picture keeps its `peak`, since its few bright pixels may be all that it is about.
+    """
+    sample = reduce(np.maximum, grid_sample(samples, included).T)
+    sample = sample[sample < WHITE_16]
+    if not len(sample):
+        return peak
+    median, usual_peak = np.quantile(sample, (0.5, 1 - _MOST_HOT_SHARE), method="lower")
+    white = next(white for white in _CAMERA_WHITES[1:] if white >= usual_peak)
+    if peak <= white or median < white / 4:
+        return peak
+    brightest = reduce(np.maximum, np.moveaxis(samples, 2, 0))
+    is_hot = (brightest > white) & (reduce(np.minimum, np.moveaxis(samples, 2, 0)) < WHITE_16)
+    is_hot &= True if included is None else included
+    hot = np.count_nonzero(is_hot)
+    touching = np.count_nonzero(is_hot[1:] & is_hot[:-1] | np.roll(is_hot, 1, 1)[1:] & is_hot[1:])
+    return white if hot <= _MOST_HOT_SHARE * is_hot.size and touching <= hot // 10 else peak
 
 
 def composite_range(stored: StoredImage) -> ValueRange:
@@ -84,6 +109,8 @@ def far_outside(samples: Array, included: Mask | None, value_range: ValueRange) 
 
     def outside(rows: slice) -> Mask:
         is_outside = ((samples[rows] < low) | (samples[rows] > high)).any(axis=2)
+        if samples.dtype == np.uint16:  # Padding and lettering are white at any depth.
+            is_outside &= (samples[rows] < WHITE_16).any(axis=2)
         return np.asarray(is_outside if included is None else is_outside & included[rows])
 
     lowest, highest = data_range(samples, included)

@@ -169,7 +169,8 @@ def _color_image(stored: StoredImage, included: Mask | None, options: ReadOption
     notes: tuple[str, ...] = ()
     if depth.has_open_range(stored):
         value_range, notes = _value_range(stored, included, options)
-        if options.value_range and options.kind != "composite":
+        may_have_strays = stored.samples.dtype == np.uint16 and value_range[1] < depth.WHITE_16
+        if (options.value_range or may_have_strays) and options.kind != "composite":
             out_of_range = depth.far_outside(stored.samples, included, value_range)
     channel_colors: tuple[Rgb, ...] = ()
     if stored.model == "channels":
