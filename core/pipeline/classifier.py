@@ -16,7 +16,9 @@ from core.models.classes import class_of_cluster
 from core.models.color_table import ColorTable
 from core.models.model import Model
 from core.models.prototypes import PrototypeModel
+from core.pipeline.analysis import analyze
 from core.pipeline.class_map import ClassMap, final_labels
+from core.pipeline.fitting import fitted_project
 from core.pipeline.preparation import PreparedImage
 from core.project.project import Project
 from core.project.scale import scale_of
@@ -29,6 +31,8 @@ class Classifier:
         self, project: Project, balance: bool = True, pixel_size_um: float | None = None
     ) -> None:
         """`pixel_size_um` is for files that declare none."""
+        if project.model and not project.model.learned and project.feature_space.carries_over:
+            project = fitted_project(analyze(project))  # That of `run.json` has only prototypes.
         space, fitted = project.feature_space, project.model
         if not space.carries_over:
             raise UserError(
@@ -52,7 +56,7 @@ class Classifier:
         )
 
     def prepare(self) -> None:
-        """Do once what several threads would otherwise each begin."""
+        """Build the color table now, so that the threads of a batch do not each build one."""
         if self.project.reading.kind != "channels":
             _ = self._color_table
 
