@@ -10,10 +10,11 @@ from itertools import compress, repeat
 from pathlib import Path
 from threading import Event
 
+from core.base import parallel
 from core.base.file_names import folder_names, short_names, without_folders
 from core.base.files import Inputs, guard, inputs_at, staged
 from core.base.lazy import lazy
-from core.base.parallel import THREADS, Canceled, Watcher, checkpoint, progress, watched_by
+from core.base.parallel import Canceled, Watcher, checkpoint, progress, watched_by
 from core.base.signals import uninterrupted
 from core.errors import EXPECTED_ERRORS, explain
 from core.evaluation.scores import score
@@ -41,7 +42,7 @@ COLUMNS = ("image", *MEASURE_COLUMNS, "pixel_size_um", "flags", "error", "pixel_
 CHECK_IMAGES = ("labels", "overlay")
 _BATCH = "batch"
 _RECORD = ".chromaseg-batch.json"
-_AT_ONCE = min(THREADS, 4)
+_MOST_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Batch:
     """Such as the project's file. Its images and masks, and the batch's, need no mention."""
 
     def replaced_files(self) -> list[Path]:
-        """What running would replace or remove. If there is any, that takes `overwrite`."""
+        """The files that a run would replace or remove, which it does only with `overwrite`."""
         existing = [file for file in self._files_at_stake() if file.exists()]
         return existing and list(dict.fromkeys(existing + without_records(self._earlier_parts())))
 
@@ -134,7 +135,7 @@ class Batch:
             class_map, flags = self.classifier.classify(image)
             report = {**image_report(class_map), **classes_report(class_map), "flags": flags}
             seconds = {"load": loaded - began, "segment": time.perf_counter() - loaded}
-            # Where none were found, asking again raises the reason.
+            # For an image without masks, `masks_of` is called again to raise its error.
             masks = self.masks_of and (self._masks.get(path) or self.masks_of(path))
             size, k = (image.height, image.width), len(class_map.classes)
             if truths := read_truths(masks or (), *size, self.classifier.project.mask_options):
@@ -210,16 +211,17 @@ class Batch:
     def _outcomes(self) -> Generator[Outcome]:
         """In order, with only a few images in memory at once."""
         stop, pending = _Stop(), deque[Future[Outcome]]()
+        at_once = min(parallel.THREADS, _MOST_AT_ONCE)
 
         def work(path: Path, name: str, folder: str) -> Outcome:
             with watched_by(stop):
                 return self.measure(path, name, self.out / folder)
 
-        with ThreadPoolExecutor(_AT_ONCE, "chromaseg-batch") as workers:
+        with ThreadPoolExecutor(at_once, "chromaseg-batch") as workers:
             try:
                 for job in zip(self.images, short_names(self.images), self._folders, strict=True):
                     pending.append(workers.submit(work, *job))
-                    if len(pending) > 2 * _AT_ONCE:
+                    if len(pending) > 2 * at_once:
                         yield _awaited(pending.popleft())
                 yield from map(_awaited, pending)
             finally:

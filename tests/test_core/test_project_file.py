@@ -107,6 +107,29 @@ def test_version_1_geometry_on_a_reduced_level_stays_where_it_was(tmp_path, monk
     assert (class_map.counts[255], class_map.scale.pixel_size_um) == (1000, 0.25)
 
 
+def test_a_version_1_size_still_corrects_the_files_that_declare_what_its_image_did(tmp_path):
+    metadata = {"PhysicalSizeX": 2, "PhysicalSizeY": 2}
+    for name in ("a.tif", "b.tif"):
+        tifffile.imwrite(tmp_path / name, slide(), ome=True, metadata=metadata)
+    classifier = Classifier(version_1_of(tmp_path / "a.tif"))
+    assert classifier.classify(classifier.read(tmp_path / "b.tif"))[0].scale.pixel_size_um == 0.25
+
+
+def test_a_version_1_project_keeps_its_page_and_its_pause(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([slide(), slide(50, 10, 40)]), photometric="rgb")
+    entry = {"plane": 1, "regions": []}
+    project = version_1_of(tmp_path / "a.tif", images=[entry], paused=True)
+    assert project.paused and analyze(project).class_map.counts[:3].tolist() == [3000, 600, 2400]
+
+
+def test_version_1_classes_follow_their_prototypes_and_not_the_rounded_colors(tmp_path):
+    grouping = json.loads(FIXTURE.read_text())["grouping"]
+    grouping["anchors"] = [[128, 128, 128]] * 4
+    project = version_1_of(save(tmp_path / "a.png", slide()), grouping=grouping)
+    clusters = [list(one.clusters) for one in Classifier(project).classes]
+    assert clusters == [one["clusters"] for one in grouping["classes"]]
+
+
 def test_a_version_1_composite_keeps_the_colors_that_it_was_learned_in(tmp_path):
     planes = dict(zip("abc", slide().transpose(2, 0, 1), strict=True))
     colors = [0x7F0000FF, 0x007F00FF, 0x00007FFF]
