@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and never over something precious."""
+"""Writing files whole or not at all, and never over an input."""
 
 import os
 import shutil
@@ -46,7 +46,7 @@ def real_path(path: Path) -> Path:
 
 
 def guard(targets: Iterable[Path], inputs: Inputs, overwrite: bool) -> None:
-    """Refuse to replace an input ever, anything else without leave, or what cannot be replaced."""
+    """Refuse to replace an input, any other file without `overwrite`, or a locked one."""
     targets = list(targets)
     existing = [target for target in targets if _identity(target)]
     for target in existing:

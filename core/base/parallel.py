@@ -22,13 +22,13 @@ class Canceled(BaseException):
 
 
 class Watcher:
-    """Oversees long work. This one lets it run, unobserved."""
+    """Can pause or cancel long work, and gets its progress. This base class does nothing."""
 
     def checkpoint(self) -> None:
         """May wait, or raise Canceled."""
 
     def progress(self, done: int, total: int) -> None:
-        """Hears how far the work is."""
+        """Called as each item of the work is reached."""
 
 
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=Watcher())  # noqa: B039

@@ -77,7 +77,7 @@ def to_rgb(colors: Floats, space: str, lightness: float = 65.0) -> Floats:
 
 @cache
 def _curve(white: int, formula: int) -> Array:
-    """What the formula wants for each stored level."""
+    """Each stored level as the space's formula takes it."""
     level = np.arange(white + 1) / white
     if formula in (_RGB, _HSV):
         return (level * (255 if formula == _RGB else 100)).astype(f32)

@@ -14,7 +14,7 @@ ValueKind = Literal["auto", "color", "channels", "composite"]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What these leave open is decided from the file. `Image.read_as` leaves nothing open."""
+    """Unset options are decided from the file. `Image.read_as` has those decisions filled in."""
 
     plane: int | None = None
     """Counts as `Image.planes` does, where each channel is an entry too."""

@@ -93,7 +93,7 @@ def read_raw(path: Path, plane: int = 0) -> RawImage:
 
 def find_images(paths: Iterable[Path]) -> list[Path]:
     """The paths, with each folder replaced by the images directly in it."""
-    return [found for path in paths for found in (_images_in(path) if path.is_dir() else [path])]
+    return [file for path in paths for file in (_images_in(path) if path.is_dir() else [path])]
 
 
 def _images_in(folder: Path) -> list[Path]:

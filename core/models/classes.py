@@ -74,7 +74,7 @@ class Grouping:
             raise UserError("The classes and their anchors do not match.")
 
     def mapped(self, space: FeatureSpace, prototypes: Floats) -> tuple[MappedClass, ...]:
-        """By first cluster, and then the classes that have none."""
+        """One entry per label, in the order of their first clusters, and last those with none."""
         owners = self._owners(space, prototypes)
         palette = _cluster_colors(len(owners), {one.color for one in self.classes})
         mapped = [MappedClass((k,), palette[k]) for k, owner in enumerate(owners) if owner is None]

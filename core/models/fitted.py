@@ -11,11 +11,11 @@ Matrix = tuple[tuple[float, ...], ...]
 
 @dataclass(frozen=True)
 class LearnedValues:
-    """What the learning images looked like, which it takes to measure other images."""
+    """What is needed of the learning images to measure other images."""
 
     known: KnownValues
     class_means: Matrix
-    """For each label of the class map, on the common scale."""
+    """For each label of the class map: colors from 0 to 255, or raw channels."""
     lighting: Lighting | None
 
 

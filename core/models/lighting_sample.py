@@ -19,7 +19,7 @@ class LightingSample:
     """What is kept of a learning image."""
 
     values: Array
-    """(N, channels), on the common scale."""
+    """(N, channels): colors from 0 to 255, or raw channels."""
     is_raw: bool = False
     fingerprint: int | None = None
 

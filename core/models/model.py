@@ -23,7 +23,7 @@ class Model(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class LookupModel:
-    """Stands in for a model, where part of its work has been done already."""
+    """A model made of a function that looks up labels which were computed earlier."""
 
     classify: Callable[[Tile], Bytes]
     halo = 0

@@ -33,7 +33,9 @@ class PrototypeModel:
     def at(
         cls, space: FeatureSpace, prototypes: Floats, run: Run, classes: Sequence[MappedClass] = ()
     ) -> "PrototypeModel":
-        """At some moment of a run. Without `classes`, each cluster is one."""
+        """The model with the prototypes of one of a run's frames. Without `classes`, each
+        cluster is a class.
+        """
         table = class_of_cluster(classes) if classes else np.arange(run.k)
         return cls(space, prototypes, run.tie_order, table)
 
@@ -52,7 +54,7 @@ class PrototypeModel:
         return self._classes(clusters, tile.flat_values).reshape(tile.shape)
 
     def for_image_of(self, segmentation: Segmentation) -> Model:
-        """The same labels for the image that these prototypes have segmented, much sooner."""
+        """A faster equivalent for the segmented image, which reuses its samples' labels."""
         entries = segmentation.sampled.pixel_values
         return LookupModel(
             entries.painter(self._classes(segmentation.sample_labels, entries.values))

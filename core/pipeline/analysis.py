@@ -48,7 +48,7 @@ class Analysis:
 
     @property
     def reading(self) -> ReadOptions:
-        """The project's, with nothing left open."""
+        """The project's read options, completed with what its files decided."""
         return self.image_set.reading if self.image_set else self.loaded.decoded.read_as
 
     @property
@@ -57,7 +57,7 @@ class Analysis:
 
     @property
     def sampled(self) -> SampledImage:
-        """With the pooled samples, if there are any yet."""
+        """This image's samples and, once there is a fit, those pooled from all the images."""
         return self.segmentation.sampled if self.segmentation else self.loaded.sampled
 
     def summaries(self) -> tuple[ImageSummary, ...]:
@@ -139,7 +139,7 @@ def analyze(
 def classified(
     analysis: Analysis, segmentation: Segmentation, earlier: Analysis | None = None
 ) -> Analysis:
-    """With these clusters, and the class map that follows from them."""
+    """The analysis with these clusters, and with the class map that follows from them."""
     project, space, run = analysis.project, segmentation.sampled.space, segmentation.run
     classes = project.grouping.mapped(space, run.last.prototypes)
     known = project.model.learned.known if project.model and project.model.learned else None
@@ -147,7 +147,7 @@ def classified(
     if (
         earlier
         and before
-        and _labels_hold(earlier, segmentation, project)
+        and _labels_still_apply(earlier, segmentation, project)
         and ([one.clusters for one in before.classes] == [one.clusters for one in classes])
     ):
         labels, counts = before.labels, before.counts
@@ -162,7 +162,7 @@ def classified(
     return replace(analysis, segmentation=segmentation, class_map=class_map)
 
 
-def _labels_hold(earlier: Analysis, segmentation: Segmentation, project: Project) -> bool:
+def _labels_still_apply(earlier: Analysis, segmentation: Segmentation, project: Project) -> bool:
     same_clusters = earlier.result()[0].sample_labels is segmentation.sample_labels
     before = earlier.project
     return same_clusters and (before.min_speck, before.model) == (project.min_speck, project.model)
@@ -171,7 +171,7 @@ def _labels_hold(earlier: Analysis, segmentation: Segmentation, project: Project
 def _segmentation(analysis: Analysis, earlier: Analysis | None) -> Segmentation:
     project, sampled = analysis.project, analysis.loaded.sampled
     settings = replace(project.settings, max_iter=0) if project.paused else project.settings
-    if earlier and (before := earlier.segmentation) and _fit_holds(earlier, project):
+    if earlier and (before := earlier.segmentation) and _fit_still_applies(earlier, project):
         if before.sampled.image is sampled.image:
             return before
         sampled = replace(sampled, pooled=before.sampled.pooled)
@@ -187,7 +187,7 @@ def _segmentation(analysis: Analysis, earlier: Analysis | None) -> Segmentation:
     return Segmentation.of(sampled, settings, _run_ending_at(project.model, segmentation))
 
 
-def _fit_holds(earlier: Analysis, project: Project) -> bool:
+def _fit_still_applies(earlier: Analysis, project: Project) -> bool:
     before, run = earlier.project, earlier.result()[0].run
     same_end = _ends_at(run, project.model) if project.model else before.model is None
     return same_end and (before.fit_choices, before.exclusions) == (

@@ -40,7 +40,7 @@ class ClassMap:
     image: Image
     classes: tuple[MappedClass, ...]
     mean_values: Floats
-    """(classes, channels), on the common scale."""
+    """(classes, channels): colors from 0 to 255, or raw channels."""
     labels: Bytes
     """(height, width): each pixel's index in `classes`, UNCLASSIFIED or EXCLUDED."""
     counts: Array

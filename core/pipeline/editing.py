@@ -28,7 +28,7 @@ def new_project(paths: Sequence[Path], earlier: Settings) -> Project:
 
 
 def with_classes(analysis: Analysis, edit: ClassEdit, project: Project | None = None) -> Project:
-    """`project` may be newer than the analysis, with edits that have not been worked out yet."""
+    """The project with edited classes. `project` may have edits that are not analyzed yet."""
     project = project or analysis.project
     space, prototypes = analysis.sampled.space, analysis.result()[0].run.last.prototypes
     classes = project.grouping.mapped(space, prototypes)
@@ -38,7 +38,7 @@ def with_classes(analysis: Analysis, edit: ClassEdit, project: Project | None = 
 
 
 def settled(analysis: Analysis, project: Project) -> Project:
-    """With the prototypes fixed if there are classes, so that other exclusions do not move them."""
+    """`project`, with its prototypes fixed if it has classes, so that no exclusion refits it."""
     shown = analysis.project.fit_choices == project.fit_choices and not project.paused
     if project.model or not (project.grouping.classes and shown and analysis.segmentation):
         return project
@@ -70,7 +70,7 @@ def with_channels(
 
 
 def _with_reading(project: Project, reading: ReadOptions) -> Project:
-    """Prototypes that were placed among other channels mean nothing now."""
+    """Drops any prototypes that were placed by hand among other channels."""
     settings = project.settings
     if settings.placed and {one.channels for one in settings.placed} != {reading.channels}:
         settings = replace(settings.with_start(Settings.start), placed=())

@@ -19,7 +19,7 @@ from core.project.project import Project
 
 
 def fitted_project(analysis: Analysis) -> Project:
-    """The project with nothing left to decide: how files are read and shown, and the model."""
+    """The project, completed with how its files are read and shown, and with its model."""
     project, summaries = analysis.project, analysis.summaries()
     images = tuple(
         replace(image, scale=image.scale and replace(image.scale, declared_um=one.declared_size_um))

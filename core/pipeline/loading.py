@@ -28,7 +28,7 @@ class LoadedImage:
     def of(
         cls, project: Project, index: int, reading: ReadOptions, earlier: "LoadedImage | None"
     ) -> "LoadedImage":
-        """Takes what it can from `earlier`."""
+        """Reuses the decoded file and the samples of `earlier` where they are still right."""
         entry, began = project.images[index], time.perf_counter()
         inputs = project.sample_inputs(entry)
         if earlier and earlier.decoded.path == entry.path and earlier.was_read_as(reading):

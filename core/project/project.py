@@ -46,7 +46,7 @@ class Project:
     min_speck: int = 0
     mask_options: MaskOptions = AUTOMATIC
     model: FittedModel | None = None
-    """Where the run must end, once that is saved, tuned to truth or settled."""
+    """Fixed prototypes, once they are saved, tuned to masks or kept for the classes."""
 
     def __post_init__(self) -> None:
         require_range("The speck size", self.min_speck, 0, MAX_SPECK)
@@ -57,7 +57,7 @@ class Project:
 
     @property
     def feature_space(self) -> FeatureSpace:
-        """As far as it is known without an image, and once `reading` is fixed."""
+        """The space without an image's size. It is right only once `reading` is complete."""
         channels = self.reading.channels if self.reading.kind == "channels" else ()
         return FeatureSpace.named(channels, self.settings)
 

@@ -145,11 +145,11 @@ def judging(folder):
         (segment_image(image, Settings()) for image in bsds_images()),
         key=lambda one: len(one.sampled.samples),
     )
-    found = results[len(results) // 2]
-    ours = best_time(lambda: Silhouette.of(found).euclidean)
-    points, theirs = convert(found.sampled.image.pixels.reshape(-1, 3), "lab").T.astype(float), []
-    peer = best_time(lambda: theirs.append(silhouette_score(points, found.labels.ravel())), 1)
-    gap = abs(theirs[0] - Silhouette.of(found).euclidean.mean)
+    result = results[len(results) // 2]
+    ours = best_time(lambda: Silhouette.of(result).euclidean)
+    points, theirs = convert(result.sampled.image.pixels.reshape(-1, 3), "lab").T.astype(float), []
+    peer = best_time(lambda: theirs.append(silhouette_score(points, result.labels.ravel())), 1)
+    gap = abs(theirs[0] - Silhouette.of(result).euclidean.mean)
     print_header("Silhouette", "Ours, ms", "scikit-learn, ms", "Lead", "Difference")
     print_row(
         "BSDS image with the median number of colors",
@@ -170,14 +170,14 @@ def judging(folder):
         "`gaussian`",
     )
     for path in (unseen_jpeg(folder, *SIZES[1]), large_paths()[-1]):
-        found = segment_image(image := read_image(path), Settings())
+        result = segment_image(image := read_image(path), Settings())
         grainy, salted = (
             add_noise(image.pixels, Noise(kind, 0.3), 0) for kind in ("speckle", "salt-pepper")
         )
         works = (
             partial(read_image, path),
             partial(lambda one: segment_image(one, Settings()).labels, image),
-            partial(lambda one: ((s := Silhouette.of(one)).euclidean, s.squared), found),
+            partial(lambda one: ((s := Silhouette.of(one)).euclidean, s.squared), result),
             *(
                 partial(denoise, *how)
                 for how in (

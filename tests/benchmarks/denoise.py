@@ -36,10 +36,10 @@ def main():
     for noise in (None, *NOISES):
         agreements = {}
         for method in FILTERS:
-            found = (segment_image(prepared(image, noise, method), BASE) for image in images)
+            results = (segment_image(prepared(image, noise, method), BASE) for image in images)
             agreements[method] = [
                 agreement(one.labels, labels, BASE.k)
-                for one, labels in zip(found, clean, strict=True)
+                for one, labels in zip(results, clean, strict=True)
             ]
         cells = *map(np.mean, agreements.values()), min(agreements["auto"])
         name = f"`{noise.kind}` {noise.amount}" if noise else "None"

@@ -87,8 +87,8 @@ def silhouettes(name, pairs, features, distance):
     settings, means = FEATURES[features], []
     for image, _ in pairs:
         sampled = SampledImage.of(image, settings)
-        found = (segment(sampled, replace(settings, k=k)) for k in KS)
-        means.append([Silhouette.of(one).values(distance).mean for one in found])
+        results = (segment(sampled, replace(settings, k=k)) for k in KS)
+        means.append([Silhouette.of(one).values(distance).mean for one in results])
     peak_ks = [{KS[index] for index in peaks(row)} for row in means]
     true_ks = [{len(truth.names) for truth in truths} for _, truths in pairs]
     at_truth = np.mean([bool(ours & true) for ours, true in zip(peak_ks, true_ks, strict=True)])

@@ -53,8 +53,8 @@ def random_starts(name, images, base):
         sampled = SampledImage.of(image, base)
         for k in KS:
             for seed in SEEDS:
-                found = each_algorithm(sampled, replace(base, k=k, seed=seed))
-                agreements[k].append([agree(*pair) for pair in combinations(found, 2)])
+                results = each_algorithm(sampled, replace(base, k=k, seed=seed))
+                agreements[k].append([agree(*pair) for pair in combinations(results, 2)])
     for k, rows in agreements.items():
         means = (f"{mean:.3f}" for mean in np.mean(rows, axis=0))
         print_row(name, k, *means, f"{np.mean(np.min(rows, axis=1) >= SAME):.0%}")
@@ -65,12 +65,12 @@ def bad_starts(name, images, base):
     for image in images:
         sampled = SampledImage.of(image, base)
         for k in START_KS:
-            found = {s: each_algorithm(sampled, replace(base, k=k, start=s)) for s in STARTS}
+            results = {s: each_algorithm(sampled, replace(base, k=k, start=s)) for s in STARTS}
             # Another seed, so that the `random` row shows how far random starts differ anyway.
             usual = each_algorithm(sampled, replace(base, k=k, seed=base.seed + 1))
             robust = segment(sampled, replace(base, k=k, algorithm="robust"))
-            best = min(one.run.last.error for row in [[robust], *found.values()] for one in row)
-            for start, row in found.items():
+            best = min(one.run.last.error for row in [[robust], *results.values()] for one in row)
+            for start, row in results.items():
                 outcomes[start].append(
                     [outcome(one, other, best) for one, other in zip(row, usual, strict=True)]
                 )
@@ -88,9 +88,9 @@ def bad_starts(name, images, base):
         )
 
 
-def outcome(found, usual, best_error):
-    first, last = found.run.frames[0], found.run.last
-    same = agree(found, usual) >= SAME
+def outcome(result, usual, best_error):
+    first, last = result.run.frames[0], result.run.last
+    same = agree(result, usual) >= SAME
     return first.empty > 0, last.empty > 0, not last.converged, same, last.error / best_error
 
 
@@ -108,12 +108,12 @@ def noises(name, images, base):
             project = Project(settings=replace(base, noise=noise))
             noisy = SampledImage.of(PreparedImage.of(image, project).filtered, base)
             # From the clean image's start, so that the noise is all that differs.
-            found = [
+            results = [
                 Segmentation.of(noisy, one.settings, Run.of(noisy.fitted, start, one.settings))
                 for one in clean
             ]
-            agreements[noise].append(list(map(agree, found, clean)))
-            rough[noise].append([roughness(one.labels) for one in found])
+            agreements[noise].append(list(map(agree, results, clean)))
+            rough[noise].append([roughness(one.labels) for one in results])
     for noise, rows in agreements.items():
         wins = np.bincount(np.argmax(rows, axis=1), minlength=len(ALGORITHMS))
         print_row(

@@ -79,7 +79,7 @@ def as_objects(classes: Classes) -> Classes:
 
 
 def _fewest_objects(classes: Classes) -> int:
-    """Values that were chosen to be seen, and pages, more likely mean classes than numbers do."""
+    """How many objects make an instance mask: more for colors and pages than for numbers."""
     if classes.colors.shape[1] == 3 and np.ptp(classes.colors, axis=1).any():
         return 5
     if classes.numbers is None:
@@ -116,7 +116,7 @@ def _are_mostly_whole(shapes: list[_Shape]) -> bool:
 
 
 def _shapes(classes: Classes, background: int | None) -> Iterator[_Shape]:
-    """Of an evenly spread sample of the other classes."""
+    """The shapes of an evenly spread sample of the classes other than the background."""
     from scipy import ndimage
 
     numbered = classes.labels.astype(np.min_scalar_type(len(classes.names))) + 1
