@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,6 +43,9 @@ def _draw_inputs(folder: Path) -> None:
     tifffile.imwrite(folder / "stripes.tif", pixels, compression="lzw")
     for suffix in ("png", "jpg", "webp"):
         Image.fromarray(pixels).save(folder / f"as_{suffix}.{suffix}")
+    names = {"axes": "CYX", "Channel": {"Name": ["DAPI", "GFP", "Cy5"]}}
+    planes = np.moveaxis(pixels, 2, 0).astype(np.uint16) * 9
+    tifffile.imwrite(folder / "channels.ome.tif", planes, photometric="minisblack", metadata=names)
     people = np.array([{"Segmentation": stripes.astype(np.uint16) + 1}], object)
     savemat(folder / "truth.mat", {"groundTruth": people})
 
@@ -60,9 +64,12 @@ def _try_command_line(app: Path, folder: Path) -> None:
     [labels] = folder.glob("out/stripes/labels.*")
     sizes = np.unique(np.asarray(Image.open(labels)), return_counts=True)[1]
     _check(sizes.tolist() == [30_000] * 4, "it segments a TIFF, scores it and exports it")
+    _check(zipfile.is_zipfile(folder / "out/stripes/clusters.xlsx"), "it writes a workbook")
     compiled = cached_kernels()
     segment(folder / "stripes.tif", inside=folder / "out")
     _check(bool(compiled) and cached_kernels() == compiled, "it compiles only once")
+    [channels] = segment("channels.ome.tif", "--start", "trap", "--channels", "GFP,Cy5")
+    _check(channels["channels"] == ["GFP", "Cy5"], "it searches for a trap among raw channels")
     _check(len(segment(*folder.glob("as_*"))) == 3, "it reads PNG, JPEG and WebP")
 
 

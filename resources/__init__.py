@@ -7,6 +7,7 @@ from pathlib import Path
 _FOLDER = Path(__file__).parent
 
 ICON = _FOLDER / "icon.png"
+STYLE_IMAGES = _FOLDER / "style"
 GUIDE = _FOLDER / "guide.html"
 LICENSES = _FOLDER / "THIRD-PARTY-LICENSES.txt"
 """Only the built app has it."""

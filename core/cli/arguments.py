@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from core import __version__
 from core.base.checks import require_choice, require_range
-from core.cli import experiments, measuring, segmenting
+from core.cli import comparing, experiments, measuring, segmenting
 from core.cli.inputs import mask_options
 from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Settings
 from core.errors import UserError
@@ -41,7 +41,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     def command(name: str, run: Callable[..., None], summary: str, fits: bool = True) -> Parser:
         sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        sub.set_defaults(command=run, parser=sub, fits=fits, ranges=name == "segment")
+        sub.set_defaults(command=run, parser=sub, fits=fits, ranges=name in ("segment", "compare"))
         if not fits:
             sub.add_argument("project", type=Path, metavar="PROJECT")
         sub.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="files or folders")
@@ -62,6 +62,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add_truth(sub)
     sub.add_argument("--silhouette", action="store_true", help="also compute the silhouette")
     sub.add_argument("--false-colors", action="store_true", help="in segmented.png and run.gif")
+    sub.add_argument("--slide", action="store_true", help="make run.gif 1920 by 1080")
     _add(sub, "--out", Path, "DIR", "write into DIR/STEM/")
     _add(sub, "--export", _kinds(KINDS), "LIST", f"of {', '.join(KINDS)} (labels,layers,table)")
 
@@ -79,9 +80,12 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add_mask_reading(sub)
     sub.add_argument("--no-balance", action="store_true", help="leave the lighting as it is")
 
-    sub = command("compare", experiments.compare_runs, "run every algorithm from one start")
+    sub = command("compare", comparing.compare, "run every algorithm from one start")
     sub.add_argument("--spaces", action="store_true", help="compare the color spaces instead")
-    _add(sub, "--out", Path, "DIR", "write DIR/STEM/compare.gif")
+    sub.add_argument("--table", action="store_true", help="every algorithm in every color space")
+    sub.add_argument("--slide", action="store_true", help="make compare.gif 1920 by 1080")
+    _add_truth(sub)
+    _add(sub, "--out", Path, "DIR", "write the table and compare.gif into DIR/STEM/")
 
     command("stress", experiments.stress, "run every algorithm from many starts")
 
@@ -124,7 +128,13 @@ def _repeatable(
 
 def _add_fitting(parser: Parser) -> None:
     group = parser.add_argument_group("fitting")
-    _add(group, "-k", _ks, "K", f"1 to {MAX_K} clusters; segment takes a range such as 2-8 (4)")
+    _add(
+        group,
+        "-k",
+        _ks,
+        "K",
+        f"1 to {MAX_K} clusters; segment and compare take a range, as 2-8 (4)",
+    )
     for name, choices in (("algorithm", ALGORITHMS), ("space", SPACES), ("denoise", FILTERS)):
         default = getattr(_DEFAULT, name)
         group.add_argument(f"--{name}", choices=choices, default=default, help=f"({default})")
@@ -174,7 +184,7 @@ def _complete(options: argparse.Namespace) -> None:
         raise UserError("--at and --color set K and the start, so leave out -k and --start.")
     options.k = options.k or [len(placed) or _DEFAULT.k]
     if len(options.k) > 1 and not options.ranges:
-        raise UserError("Only the segment command takes a range of K.")
+        raise UserError("Only segment and compare take a range of K.")
     if options.plane is not None:
         require_range("The plane", options.plane, 1, 10**9)
     names = "algorithm", "space", "position", "seed", "max_iter", "tol", "power", "noise", "denoise"
@@ -204,6 +214,8 @@ def _length(text: str) -> float:
     number = text.rstrip("cmnuµμ ")
     unit = re.sub("[uμ]", "µ", text[len(number) :].strip()) or "µm"
     require_choice("The unit", unit, LENGTH_UNITS)
+    if "," in number:
+        raise UserError("Write the size with a decimal point, such as 0.5.")
     return float(number) * LENGTH_UNITS[unit]
 
 

@@ -1,20 +1,16 @@
-"""`chromaseg compare`, `stress` and `noise`."""
+"""`chromaseg stress` and `noise`."""
 
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from core.base.files import guard, inputs_at, whole_file
 from core.cli.console import Console, table
 from core.cli.inputs import entry_of, images_of, in_turn, load_images
 from core.clustering.settings import ALGORITHMS
-from core.evaluation.experiments import COMPARED_ALGORITHMS, compare, noise_curves, stress_test
-from core.export.exporter import write_runs
-from core.export.report import run_report
-from core.pipeline.analysis import Analysis, classified
+from core.evaluation.experiments import COMPARED_ALGORITHMS, noise_curves, stress_test
+from core.pipeline.analysis import Analysis
 
 
 def _for_each_image(
@@ -23,33 +19,6 @@ def _for_each_image(
     for image, _ in in_turn(images_of(options, console), console):
         with console.working_on(image):
             work(image, load_images([entry_of(image, options)], options, console))
-
-
-def compare_runs(options: Namespace, console: Console) -> None:
-    images = images_of(options, console)
-    inputs = inputs_at(images)
-
-    def work(image: Path, folder: str) -> None:
-        with ExitStack() as saving:
-            if options.out:
-                guard([target := options.out / folder / "compare.gif"], inputs, options.overwrite)
-                partial = saving.enter_context(whole_file(target))
-            analysis = load_images([entry_of(image, options)], options, console)
-            runs = compare(analysis.sampled, analysis.project.settings, options.spaces)
-            if options.out:
-                write_runs(partial, runs)
-        for title, segmentation in runs.items():
-            counts, run = segmentation.pixels, segmentation.run
-            if options.min_speck:
-                counts = classified(analysis, segmentation).cluster_counts()
-            console.result(
-                {"image": str(image), **run_report(segmentation, counts)},
-                f"{image}, {title}: {run.outcome()} · error {run.last.error:,.2f}",
-            )
-
-    for image, folder in in_turn(images, console):
-        with console.working_on(image):
-            work(image, folder)
 
 
 def stress(options: Namespace, console: Console) -> None:

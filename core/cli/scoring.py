@@ -34,7 +34,9 @@ def print_means(score_rows: Sequence[ScoreRow], console: Console) -> None:
     for k in sorted({row.k for row in score_rows}):
         rows = [row.scores for row in score_rows if row.k == k]
         means = {name: spread and spread[0] for name, spread in mean_and_range(rows).items()}
-        console.summary(f"Means over {len(rows)} images at K = {k}:\n{scores_text(means)}")
+        console.summary(
+            f"Means over {len(rows)} image{'s' * (len(rows) > 1)} at K = {k}:\n{scores_text(means)}"
+        )
 
 
 def report_tables(saved: SavedTables, console: Console) -> None:

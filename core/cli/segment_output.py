@@ -11,12 +11,12 @@ from core.base.signals import uninterrupted
 from core.cli.console import Console
 from core.cli.inputs import inputs_of, output_folders
 from core.cli.scoring import report_tables
+from core.evaluation.judgment import Judgment
 from core.export.exporter import SWEEP, Exporter, expected_names, outdated
 from core.export.records import EXPORT_RECORD, read_record, recorded_files, recorded_parts
-from core.pipeline.analysis import Analysis
 from core.study.run_tables import SCORES, SCORES_WORKBOOK, RunTables, ScoreRow, score_table
 
-ExportWriter = Callable[[Analysis], None]
+ExportWriter = Callable[[Judgment], None]
 
 _DEFAULT_EXPORTS = ("labels", "layers", "table")
 _SCORES_RECORD = ".chromaseg-scores.json"
@@ -85,9 +85,9 @@ def image_exports(output: Output, name: str, options: Namespace) -> Iterator[Exp
         own = [*outdated(folder), *folder.glob(EXPORT_RECORD)] if sweeping else []
         return [one for one in own + recorded_parts(folder, SWEEP, parts) if one not in inputs]
 
-    def write(analysis: Analysis) -> None:
-        place, part_of = places[analysis.project.settings.k], SWEEP if sweeping else ""
-        exporter = Exporter.of(analysis, options.false_colors)
+    def write(judgment: Judgment) -> None:
+        place, part_of = places[judgment.analysis.project.settings.k], SWEEP if sweeping else ""
+        exporter = Exporter.of(judgment, options.false_colors, options.slide)
         exporter.write(place, kinds, inputs, overwrite, part_of)
         written.append(place)
         output.renewed.add(name)

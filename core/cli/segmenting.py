@@ -13,7 +13,7 @@ from core.cli.inputs import entry_of, images_of, in_turn, load_images
 from core.cli.scoring import print_means, truth_text
 from core.cli.segment_output import ExportWriter, image_exports, output_folder
 from core.evaluation.experiments import peaks, sweep_k
-from core.evaluation.scores import score
+from core.evaluation.judgment import Judgment
 from core.export.report import (
     Report,
     analysis_report,
@@ -61,18 +61,18 @@ def _segment_one(
         class_map = analysis.result()[1]
         if class_map.scale.conflict and k == options.k[0]:
             console.note(f"{image}: It is {class_map.scale.conflict}.")
-        if options.silhouette or sweeping:
+        judgment = Judgment(analysis, truths)
+        if options.silhouette or sweeping or (options.out and options.truth_dir):
             with _timed(seconds, "silhouette"):
-                report["silhouette"] = silhouette_report(step.silhouette)
+                report["silhouette"] = silhouette_report(judgment.silhouette)
         if truths:
-            scores = [score(class_map.labels, k, truth) for truth in truths]
-            report["truth"] = truth_report(truths, scores)
+            report["truth"] = truth_report(truths, judgment.scores)
         if options.out:
             with console.working_on(image), _timed(seconds, "export"):  # The figures still count.
-                export(analysis)
-        if truths:
-            score_rows.append(ScoreRow.of(name, k, report["truth"]))
+                export(judgment)
         means.append((report.get("silhouette") or {}).get("euclidean"))
+        if truths:
+            score_rows.append(ScoreRow.of(name, k, report["truth"], means[-1]))
         console.result({**report, "image": str(image)}, _text(image, analysis, report))
     if sweeping and (best := [str(options.k[index]) for index in peaks(means)]):
         console.summary(f"{image}: the silhouette peaks at K = {', '.join(best)}")
@@ -98,6 +98,8 @@ def _text(image: Path, analysis: Analysis, report: Report) -> str:
         f"  {outcome} · error {report['error']:,.2f} · {report['seconds']['segment']:.3f} s",
         table(rows if report["pixel_size_um"] else [row[:-1] for row in rows]),
     ]
+    if trap := analysis.result()[0].trap:
+        lines.append(f"  {trap.sentence}")
     if values := report.get("silhouette"):
         margin = "" if values["exact"] else f" ± {values['interval'][1] - values['euclidean']:.3f}"
         lines.append(

@@ -10,7 +10,7 @@ from core.base.arrays import Floats, Mask
 from core.clustering import kernels
 from core.clustering.samples import Samples
 
-_WEIGHTINGS = {"kmeans": kernels.KMEANS, "weighted": kernels.WEIGHTED, "inverse": kernels.INVERSE}
+WEIGHTINGS = {"kmeans": kernels.KMEANS, "weighted": kernels.WEIGHTED, "inverse": kernels.INVERSE}
 _NUDGE = 0.001
 _NUDGES_EACH = 32  # A quick run that needs more for each prototype uses them again.
 
@@ -98,7 +98,7 @@ class QuickRuns:
 
 
 def _course(samples: Samples, rules: Rules) -> kernels.Course:
-    weighting, sigma = _WEIGHTINGS[rules.algorithm], samples.sigma
+    weighting, sigma = WEIGHTINGS[rules.algorithm], samples.sigma
     # Alone, a Weighted prototype overshoots by as much as it gains.
     step = 0.5 if weighting == kernels.WEIGHTED and len(rules.locked) == 1 else 1.0
     perfect = (1e-6 * (sigma or 0.001)) ** 2

@@ -88,6 +88,26 @@ def nearest_squared(features: Array, prototypes: Floats) -> Array:
     return squared
 
 
+def pull_weights(
+    features: Array, prototypes: Floats, weighting: int, power: int, wanted: Array
+) -> Array:
+    """(wanted, N): the u that `sweep` gives each sample for these prototypes.
+
+    Inverse weights are float64, since those on a distant prototype can be below 1e-38.
+    """
+    weights = np.empty((len(wanted), features.shape[1]))
+    prototypes, k = np.array(prototypes, np.float64, order="C"), len(prototypes)
+
+    def work(start: int, stop: int) -> None:
+        spare = np.empty(2)
+        _weigh(
+            features, start, stop, prototypes, weighting, power, wanted, _scratch(k), spare, weights
+        )
+
+    map_chunks(work, features.shape[1])
+    return weights
+
+
 def _run_assign(
     features: Array, prototypes: Floats, tie_order: Array | None, labels: Bytes, squared: Array
 ) -> None:
@@ -272,6 +292,31 @@ def _accumulate(
 
 
 @kernel
+def _measure_all(
+    features: Array, begin: int, size: int, prototypes: Floats, weighting: int, scratch: Array
+) -> None:
+    _fill(scratch[_NEAREST], size, 1 / _TINY)
+    for k in range(len(prototypes)):
+        row = _DISTANCES if weighting == KMEANS else _DISTANCES + k
+        _measure(features, begin, size, prototypes[k], k, row, scratch)
+    if weighting == WEIGHTED:
+        _own_weights(size, len(prototypes), scratch)
+
+
+@kernel
+def _weights_for(
+    size: int, k: int, weighting: int, power: int, scratch: Array, sums: Floats
+) -> float:
+    """Leave prototype `k`'s weights, and return the factor that they need; 0 if all are 0."""
+    has_members = _members(size, k, scratch, sums)
+    if weighting == WEIGHTED:
+        _weighted_weights(size, k, scratch)
+    elif weighting == INVERSE:
+        return _inverse_scale(size, k, power + 2, scratch)
+    return 1.0 if has_members or weighting == WEIGHTED else 0.0
+
+
+@kernel
 def _sweep(
     features: Array,
     counts: Array,
@@ -289,21 +334,35 @@ def _sweep(
         block_counts = counts[begin : begin + size]
         for i in range(len(block_counts)):
             scratch[_COUNT, i] = block_counts[i]
-        _fill(scratch[_NEAREST], size, 1 / _TINY)
+        _measure_all(features, begin, size, prototypes, weighting, scratch)
         for k in range(len(prototypes)):
-            row = _DISTANCES if weighting == KMEANS else _DISTANCES + k
-            _measure(features, begin, size, prototypes[k], k, row, scratch)
-        if weighting == WEIGHTED:
-            _own_weights(size, len(prototypes), scratch)
-        for k in range(len(prototypes)):
-            scale = 1.0
-            if not _members(size, k, scratch, sums[k]) and weighting == KMEANS:
-                continue
-            if weighting == WEIGHTED:
-                _weighted_weights(size, k, scratch)
-            elif weighting == INVERSE:
-                scale = _inverse_scale(size, k, power + 2, scratch)
-            _accumulate(features, begin, scratch[_WEIGHT, :size], scale, prototypes[k], sums[k])
+            scale = _weights_for(size, k, weighting, power, scratch, sums[k])
+            if scale:
+                _accumulate(features, begin, scratch[_WEIGHT, :size], scale, prototypes[k], sums[k])
+
+
+@kernel
+def _weigh(
+    features: Array,
+    start: int,
+    stop: int,
+    prototypes: Floats,
+    weighting: int,
+    power: int,
+    wanted: Array,
+    scratch: Array,
+    spare: Floats,
+    weights: Floats,
+) -> None:
+    _fill(scratch[_COUNT], int(_BLOCK), 1.0)
+    for begin in range(start, stop, _BLOCK):
+        size = min(_BLOCK, stop - begin)
+        _measure_all(features, begin, size, prototypes, weighting, scratch)
+        for row in range(len(wanted)):
+            scale = _weights_for(size, wanted[row], weighting, power, scratch, spare)
+            out = weights[row, begin:]
+            for i in range(size):
+                out[i] = scale * scratch[_WEIGHT, i]
 
 
 @kernel

@@ -22,6 +22,7 @@ ALGORITHMS = {
     "weighted": "Weighted K-Means",
     "inverse": "Inverse Weighted K-Means",
 }
+SHORT_TITLES = {name: title.removesuffix(" K-Means") for name, title in ALGORITHMS.items()}
 STARTS = {
     "kmeans++": "k-means++",
     "random": "Random pixels",

@@ -118,8 +118,8 @@ def _sentence(
         return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
     stuck, unfinished, good = titles("stuck"), titles("unfinished"), titles("best", "as good")
-    found = [one for one in good if standings[one].agreement >= _SAME_PICTURE]
-    close = [one for one in good if one not in found]
+    alike = [one for one in good if standings[one].agreement >= _SAME_PICTURE]
+    close = [one for one in good if one not in alike]
     if len(good) == len(runs):
         worst = max(one.excess for one in standings.values())
         near = f"ended within {max(math.ceil(100 * worst), 1)}% of the best error"
@@ -131,7 +131,7 @@ def _sentence(
         failures.append(f"{named(stuck)} got stuck{how * bool(detail)}")
     if unfinished:
         failures.append(f"{named(unfinished)} hit the iteration limit")
-    successes = [f"{named(found)} found the best picture"] if found else []
+    successes = [f"{named(alike)} found the best picture"] if alike else []
     if close:
         successes.append(f"{named(close)} came close")
     return " ".join(f"{'; '.join(part)}." for part in (failures, successes) if part)

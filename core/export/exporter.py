@@ -14,6 +14,7 @@ from core.base.lazy import lazy
 from core.base.parallel import progress
 from core.clustering.segmentation import Segmentation
 from core.clustering.settings import ALGORITHMS
+from core.evaluation.judgment import Judgment
 from core.export import layers, pictures
 from core.export.records import (
     EXPORT_RECORD,
@@ -24,12 +25,11 @@ from core.export.records import (
     recorded_parts,
     without_records,
 )
-from core.export.report import Report, repeatable_report
+from core.export.report import Report, judgment_report, repeatable_report
 from core.export.tables import class_table, write_table
 from core.export.version_1 import version_1_files
-from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap
-from core.render.animation import Animation
+from core.render.comparison import Comparison
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,18 @@ class Exporter:
     runs: Mapping[str, Segmentation] = field(default_factory=dict)
     """What the animation plays, by title."""
     false_colors: bool = False
+    slide: bool = False
+    """Whether the animation fills a slide."""
 
     @classmethod
-    def of(cls, analysis: Analysis, false_colors: bool = False) -> "Exporter":
-        segmentation, class_map = analysis.result()
+    def of(cls, judgment: Judgment, false_colors: bool = False, slide: bool = False) -> "Exporter":
+        segmentation, class_map = judgment.analysis.result()
         runs = {ALGORITHMS[segmentation.settings.algorithm]: segmentation}
-        return cls(class_map, lambda: repeatable_report(analysis), runs, false_colors)
+
+        def report() -> Report:
+            return repeatable_report(judgment.analysis) | judgment_report(judgment)
+
+        return cls(class_map, report, runs, false_colors, slide)
 
     def files(self, kind: str) -> list[str]:
         if kind in _FOLDERS:
@@ -128,13 +134,16 @@ class Exporter:
 
     def _write(self, kind: str, path: Path) -> None:
         if kind == "table":
+            report = self.report()
             for suffix in (".csv", ".xlsx"):
-                write_table(path.with_suffix(suffix), class_table(self.class_map))
-            path.with_name("run.json").write_text(json.dumps(self.report(), indent=1), "ascii")
+                write_table(path.with_suffix(suffix), class_table(self.class_map, report))
+            path.with_name("run.json").write_text(json.dumps(report, indent=1), "ascii")
         elif kind == "segmented":
             pictures.write_segmented(path, self.class_map, self.false_colors)
         elif kind == "animation":
-            write_runs(path, self.runs, self.false_colors)
+            from core.export.gif import Sheet
+
+            Sheet(Comparison.of(self.runs), self.false_colors, self.slide).write_animation(path)
         else:
             {
                 "layers": layers.write_layers,
@@ -144,13 +153,6 @@ class Exporter:
                 "labels": pictures.write_labels,
                 "overlay": pictures.write_overlay,
             }[kind](path, self.class_map)
-
-
-def write_runs(path: Path, runs: Mapping[str, Segmentation], false_colors: bool = False) -> None:
-    from core.export.gif import write_animation
-
-    animations = {title: Animation.of_segmentation(one) for title, one in runs.items()}
-    write_animation(path, animations, false_colors)
 
 
 def outdated(folder: Path, needed: Collection[str] = ()) -> list[Path]:

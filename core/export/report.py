@@ -9,6 +9,8 @@ import numpy as np
 from core import __version__
 from core.base.arrays import Array
 from core.clustering.segmentation import Segmentation
+from core.clustering.traps import Trap
+from core.evaluation.judgment import Judgment
 from core.evaluation.scores import Scores, joined_spread, mean_and_range
 from core.evaluation.silhouette import Silhouette, band
 from core.images.srgb import hex_color
@@ -45,6 +47,7 @@ def run_report(segmentation: Segmentation, counts: Array) -> Report:
         "algorithm": segmentation.settings.algorithm,
         "space": sampled.space.name,
         **({"channels": sampled.image.used_channels} if sampled.image.channels else {}),
+        **({"trap": _trap_report(trap)} if (trap := segmentation.trap) else {}),
         "iterations": run.iterations,
         "converged": run.last.converged,
         "error": run.last.error,
@@ -61,6 +64,10 @@ def run_report(segmentation: Segmentation, counts: Array) -> Report:
             )
         ],
     }
+
+
+def _trap_report(trap: Trap) -> Report:
+    return {name: value for name, value in vars(trap).items() if name != "placed"}
 
 
 def analysis_report(analysis: Analysis) -> Report:
@@ -93,6 +100,11 @@ def repeatable_report(analysis: Analysis) -> Report:
         ],
         "project": document,
     }
+
+
+def judgment_report(judgment: Judgment) -> Report:
+    scored = {"truth": truth_report(judgment.truths, judgment.scores)} if judgment.truths else {}
+    return {"silhouette": silhouette_report(judgment.silhouette), **scored}
 
 
 def silhouette_report(silhouette: Silhouette | None) -> Report | None:

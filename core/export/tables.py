@@ -3,7 +3,7 @@
 import csv
 import html
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,9 @@ SCORE_COLUMNS = ("accuracy", *CLASS_SCORES, "adjusted_rand", "variation_of_infor
 _NUMBER_FORMATS = {
     "pixels": "#,##0",
     **dict.fromkeys(("share", "share_of_foreground"), "0.00%"),
-    **dict.fromkeys(SCORE_COLUMNS, "0.000"),
+    **dict.fromkeys(
+        (*SCORE_COLUMNS, "silhouette", "image_silhouette", "silhouette_squared"), "0.000"
+    ),
 }
 
 
@@ -34,14 +36,21 @@ def measure_cells(measure: Measure) -> Row:
     return measure.name, measure.pixels, measure.share, measure.share_of_foreground, *area
 
 
-def class_table(class_map: ClassMap) -> list[Row]:
+def class_table(class_map: ClassMap, report: Mapping[str, Any]) -> list[Row]:
+    """With the silhouette and the scores that `report` has. Those of the whole image repeat."""
     *measures, unclassified = class_map.measures()
     rows = [*zip(range(len(measures)), class_map.colors, measures, strict=True)]
     rows += [(UNCLASSIFIED, np.array(UNCLASSIFIED_COLOR), unclassified)] * bool(unclassified.pixels)
-    scale = scale_cells(class_map.scale)
+    scale, silhouette = scale_cells(class_map.scale), report.get("silhouette") or {}
+    own = dict(enumerate(silhouette.get("clusters", ())))
+    whole = {"image_silhouette": silhouette.get("euclidean")}
+    whole |= {name: report["truth"][name] for name in SCORE_COLUMNS if "truth" in report}
     return [
-        ("label", "color", *MEASURE_COLUMNS, *SCALE_COLUMNS),
-        *((label, hex_color(rgb), *measure_cells(one), *scale) for label, rgb, one in rows),
+        ("label", "color", *MEASURE_COLUMNS, *SCALE_COLUMNS, "silhouette", *whole),
+        *(
+            (label, hex_color(rgb), *measure_cells(one), *scale, own.get(label), *whole.values())
+            for label, rgb, one in rows
+        ),
     ]
 
 

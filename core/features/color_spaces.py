@@ -23,7 +23,7 @@ class ColorSpace:
     axes: tuple[str, ...]
     range: float
     plotted: tuple[int, ...]
-    """The axes of the color plot: across, up, and across its second panel."""
+    """In a 3D view: the two axes of the floor, then the one that points up."""
     formula: int
 
 

@@ -4,9 +4,10 @@ import colorsys
 
 import numpy as np
 
+# These differ in lightness or in blue against yellow, and never by red against green alone.
 _FIRST_COLORS = (
-    *((36, 113, 227), (255, 150, 20), (25, 175, 110), (228, 50, 75), (150, 95, 230)),
-    *((20, 195, 220), (240, 215, 40), (245, 115, 195), (140, 90, 50), (150, 205, 60)),
+    *((36, 113, 227), (255, 160, 20), (90, 205, 245), (205, 70, 20), (245, 225, 60)),
+    *((40, 45, 130), (250, 165, 205), (0, 135, 100), (125, 80, 35), (175, 235, 175)),
 )
 FALSE_COLORS = np.array(
     [

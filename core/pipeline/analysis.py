@@ -177,7 +177,7 @@ def _segmentation(analysis: Analysis, earlier: Analysis | None) -> Segmentation:
         sampled = replace(sampled, pooled=before.sampled.pooled)
         if before.sampled.samples is sampled.samples:
             return replace(before, sampled=sampled)
-        return Segmentation.of(sampled, settings, before.run)
+        return replace(Segmentation.of(sampled, settings, before.run), trap=before.trap)
     if analysis.image_set:
         parts = [summary.samples for summary in analysis.image_set.summaries]
         sampled = replace(sampled, pooled=pool(parts))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from core.clustering.settings import BY_HAND, Settings
+from core.clustering.settings import BY_HAND, TRAP, Settings
 from core.errors import UserError
 from core.images.image import Image
 from core.images.read_options import ReadOptions
@@ -21,7 +21,7 @@ ClassEdit = Callable[[Sequence[MappedClass]], Sequence[MappedClass]]
 def new_project(paths: Sequence[Path], earlier: Settings) -> Project:
     """The settings carry over, except those that were about the last image."""
     settings = replace(earlier, noise=None)
-    if settings.start in (BY_HAND, "far"):
+    if settings.start in (BY_HAND, TRAP, "far"):
         settings = replace(settings.with_start(Settings.start), algorithm=Settings.algorithm)
     settings = replace(settings, placed=(), position=settings.position * (len(paths) == 1))
     return Project(tuple(map(ProjectImage, paths)), settings)

@@ -1,4 +1,4 @@
-"""A run made ready to play: the prototypes and their colors at any time."""
+"""A run made ready to play, in which assigning and updating take turns."""
 
 import math
 from collections.abc import Sequence
@@ -6,17 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import Floats
-from core.base.parallel import checkpoint
-from core.clustering.iteration import Frame
-from core.clustering.kernels import nearest_labels
+from core.base.arrays import Array, Bytes, Floats
+from core.clustering.iteration import WEIGHTINGS, Frame
+from core.clustering.kernels import nearest_labels, pull_weights
 from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.segmentation import Segmentation
-from core.features.pixel_values import ONCE_EACH, tally
+from core.clustering.settings import Settings
+from core.features.color_spaces import from_rgb, to_rgb
 from core.models.classes import MappedClass
 from core.models.prototypes import PrototypeModel
 from core.render.point_cloud import BY_PIXEL, PointCloud
+
+UPDATED = 0.5
+"""How far into an iteration the prototypes have arrived. At a whole number, pixels are assigned."""
+_REASSIGNED = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,45 +28,37 @@ class RunState:
     """A run at any time, on or between frames."""
 
     index: int
-    """The last frame reached."""
+    """The frame that the pixels are assigned by."""
     frame: Frame
+    assigned: Floats
+    """The prototypes that they are assigned to."""
     prototypes: Floats
-    own_colors: Floats
-    mean_colors: Floats
+    """Where those are now."""
+    colors: Floats
+    """(K, 3): the prototypes' own, as they are shown."""
+    targets: Floats | None = None
+    """During an update, where it takes them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Animation:
     cloud: PointCloud
     run: Run
+    settings: Settings
     path: Floats
     """(frames, K, dimensions)."""
-    own_colors: Floats
-    """(frames, K, 3): the prototypes' own."""
-    mean_colors: Floats
-    """(frames, K, 3): the clusters', estimated on the cloud."""
+    colors: Floats
+    """(frames, K, 3)."""
 
     @classmethod
-    def of(cls, cloud: PointCloud, run: Run, last_means: Floats | None = None) -> "Animation":
-        image, path = cloud.sampled.image, np.stack([frame.prototypes for frame in run.frames])
-        own = cloud.sampled.space.values(path.reshape(-1, path.shape[2]))
-        own = own.reshape(len(path), run.k, -1)
-        means, features = own.copy(), np.ascontiguousarray(cloud.features[:, :BY_PIXEL])
-        for prototypes, frame_means in zip(path, means, strict=True):
-            checkpoint()
-            labels = nearest_labels(features, prototypes, run.tie_order)
-            hits, estimates = tally(cloud.values[:BY_PIXEL], ONCE_EACH, labels, run.k)
-            frame_means[hits > 0] = image.on_common_scale(estimates[hits > 0])
-        if last_means is not None:
-            means[-1] = last_means
-        return cls(cloud, run, path, *(image.on_screen(image.colors_of(v)) for v in (own, means)))
+    def of(cls, cloud: PointCloud, run: Run, settings: Settings) -> "Animation":
+        path = np.stack([frame.prototypes for frame in run.frames])
+        colors = prototype_colors(cloud, path.reshape(-1, path.shape[2]))
+        return cls(cloud, run, settings, path, colors.reshape(len(path), run.k, 3))
 
     @classmethod
     def of_segmentation(cls, one: Segmentation, cloud: PointCloud | None = None) -> "Animation":
-        return cls.of(cloud or PointCloud.of(one.sampled), one.run, one.mean_values)
-
-    def model(self, state: RunState, classes: Sequence[MappedClass] = ()) -> PrototypeModel:
-        return PrototypeModel.at(self.sampled.space, state.prototypes, self.run, classes)
+        return cls.of(cloud or PointCloud.of(one.sampled), one.run, one.settings)
 
     @property
     def sampled(self) -> SampledImage:
@@ -70,24 +66,53 @@ class Animation:
 
     def at(self, time: float) -> RunState:
         time = min(time, self.run.iterations)
-        before, after, part = math.floor(time), math.ceil(time), time % 1
+        index, part = math.floor(time), time % 1
+        if not 0 < part <= _REASSIGNED:
+            index = math.ceil(time)
+            here = self.path[index]
+            return RunState(index, self.run.frames[index], here, here, self.colors[index])
+        share = min(part / UPDATED, 1)
+        share *= share * (3 - 2 * share)
+        prototypes, colors = (
+            values[index] + share * (values[index + 1] - values[index])
+            for values in (self.path, self.colors)
+        )
+        frame = self.run.frames[index]
+        return RunState(index, frame, self.path[index], prototypes, colors, self.path[index + 1])
 
-        def between(values: Floats) -> Floats:
-            return np.asarray(values[before] + part * (values[after] - values[before]))
+    def model(self, state: RunState, classes: Sequence[MappedClass] = ()) -> PrototypeModel:
+        return PrototypeModel.at(self.sampled.space, state.assigned, self.run, classes)
 
-        colors = between(self.own_colors), between(self.mean_colors)
-        return RunState(before, self.run.frames[before], between(self.path), *colors)
+    def cloud_clusters(self, state: RunState) -> Bytes:
+        return nearest_labels(self.cloud.features, state.assigned, self.run.tie_order)
 
-    def extent(self) -> Floats:
-        return self.cloud.extent(self.path.reshape(-1, self.path.shape[2]))
+    def next_step(self, state: RunState) -> str:
+        """What follows the state's assignment: an algorithm's update, a swap or a fixed end."""
+        if state.index < self.run.iterations:
+            return self.run.frames[state.index + 1].step
+        return self.settings.algorithm
+
+    def weights(self, state: RunState, features: Array, wanted: Sequence[int]) -> Floats:
+        """(wanted, N): how hard each of these samples pulls on those prototypes."""
+        weighting = WEIGHTINGS.get(self.next_step(state), WEIGHTINGS["kmeans"])
+        order = self.run.tie_order
+        rows = np.argsort(order)[list(wanted)]
+        return pull_weights(features, state.assigned[order], weighting, self.settings.power, rows)
+
+    def pulling_points(self, state: RunState, wanted: Sequence[int], most: int) -> list[Array]:
+        """For each wanted prototype, points of the cloud, drawn as often as they pull on it."""
+        features = np.ascontiguousarray(self.cloud.features[:, :BY_PIXEL])
+        totals = self.weights(state, features, wanted).cumsum(axis=1)
+        steps = (np.arange(most) + 0.5) / most
+        return [
+            np.unique(row.searchsorted(steps * row[-1]))[: most * bool(row[-1])] for row in totals
+        ]
 
 
-def fanned_out(points: Floats, spacing: float) -> Floats:
-    """Screen points, with those that would hide each other set around their common spot."""
-    piled = np.abs(points[:, None] - points).max(axis=2) < spacing / 8
-    size, place = piled.sum(axis=1), np.tril(piled, -1).sum(axis=1)
-    few = size <= 6  # A ring; more than that fill a disk, turning by the golden angle.
-    turn = np.where(few, math.tau * place / np.maximum(size, 1), 2.4 * place) + 1.25 * math.pi
-    reach = np.where(few, 0.5 / np.sin(math.pi / np.maximum(size, 2)), 0.5 * np.sqrt(place))
-    offsets = (spacing * reach * (size > 1))[:, None] * np.c_[np.cos(turn), np.sin(turn)]
-    return np.asarray(points + offsets)
+def prototype_colors(cloud: PointCloud, prototypes: Floats) -> Floats:
+    """As they are shown. A space without lightness borrows the image's mean."""
+    image, space = cloud.sampled.image, cloud.sampled.space
+    if space.name == "ab":
+        lightness = float(from_rgb(cloud.colors[:BY_PIXEL], "lab")[:, 0].mean())
+        return to_rgb(prototypes[:, :2], "ab", lightness)
+    return np.asarray(image.on_screen(image.colors_of(space.values(prototypes))))

@@ -1,19 +1,18 @@
 """An image's samples as the dots of a plot."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.base.arrays import Array, Bytes, Floats
+from core.base.jit import kernel
 from core.clustering.sampled_image import SampledImage
-from core.features.color_spaces import from_rgb
-from core.render.plot_axes import PlotAxes
+from core.images.srgb import Rgb
+from core.render.projection import PlotAxes, Projection
 
 BY_PIXEL, _BY_VALUE = 6000, 3000
-_CUBE = np.indices((5, 5, 5)).reshape(3, -1).T * 255 / 4
-
-Bounds = tuple[tuple[float, float], tuple[float, float]]
-"""The ranges of x and y."""
+_RIM = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,55 +22,65 @@ class PointCloud:
     sampled: SampledImage
     features: Array
     """(dimensions, N)."""
-    values: Array
-    """(N, channels), of the image's dtype."""
+    colors: Bytes
+    """(N, 3), as they are shown."""
     axes: PlotAxes
-    coordinates: Floats
-    """(N, axes)."""
+    spread: Floats
+    """(N,): how far up each is drawn when there is only one feature, so that they do not pile."""
 
     @classmethod
     def of(cls, sampled: SampledImage) -> "PointCloud":
-        samples, space, rng = sampled.samples, sampled.space, np.random.default_rng(0)
+        samples, space, image = sampled.samples, sampled.space, sampled.image
+        rng = np.random.default_rng(0)
         by_pixel = samples.holding(np.sort(rng.integers(samples.pixels, size=BY_PIXEL)))
-        chosen = np.r_[by_pixel, rng.integers(len(samples), size=_BY_VALUE)]
+        chosen = np.r_[rng.permutation(by_pixel), rng.integers(len(samples), size=_BY_VALUE)]
         features = np.ascontiguousarray(samples.features[:, chosen])
         points = features[: space.value_axes].T.astype(np.float64)
-        axes = PlotAxes.of(space.value_feature, points[:BY_PIXEL])
-        coordinates = axes.project(points)
-        if space.value_axes == 1:
-            coordinates[:, 1] = rng.uniform(-0.1, 0.1, len(chosen)) * np.ptp(points)
-        return cls(sampled, features, sampled.pixel_values.values[chosen], axes, coordinates)
+        values = image.on_common_scale(sampled.pixel_values.values[chosen])
+        colors = np.rint(image.on_screen(image.colors_of(values))).astype(np.uint8)
+        spread = rng.uniform(-0.1, 0.1, len(chosen)) * np.ptp(points) * (space.value_axes == 1)
+        return cls(
+            sampled, features, colors, PlotAxes.of(space.value_feature, points[:BY_PIXEL]), spread
+        )
 
-    def picture(
-        self, axes: tuple[int, int], bounds: Bounds, size: tuple[int, int], dot: int
-    ) -> Bytes:
-        """(height, width, 4) RGBA, with y upward."""
-        (left, right), (bottom, top) = bounds
-        width, height = size
-        across, up = self.coordinates[:, axes].T
-        x = ((across - left) / (right - left) * width - dot / 2 + 0.5).astype(int)
-        y = ((top - up) / (top - bottom) * height - dot / 2 + 0.5).astype(int)
-        inside = (x >= 0) & (x <= width - dot) & (y >= 0) & (y <= height - dot)
-        image = self.sampled.image
-        colors = np.full((inside.sum(), 4), 255, np.uint8)
-        colors[:, :3] = image.on_screen(image.colors_of(image.on_common_scale(self.values[inside])))
-        picture = np.zeros((height, width), np.uint32)
-        for dy, dx in np.ndindex(dot, dot):
-            picture[y[inside] + dy, x[inside] + dx] = colors.view(np.uint32)[:, 0]
-        return picture.view(np.uint8).reshape(height, width, 4)
+    def projected(self, projection: Projection) -> Floats:
+        """(N, 3)."""
+        points = projection.project(self.features.T)
+        points[:, 1] += self.spread
+        return points
 
-    def extent(self, also: Floats | None = None) -> Floats:
-        """(2, axes): a range that shows the cloud, and these prototypes, with room around."""
-        points = self.coordinates
-        points = points if also is None else np.vstack([points, self.axes.project(also)])
-        low, high = points.min(axis=0), points.max(axis=0)
-        least = 0.02 * ((high - low).max() or 1)
-        room = np.maximum(0.14 * (high - low), least)
-        return np.stack([low - room, high + room])
 
-    def possible_extent(self) -> Floats:
-        """The same for wherever a prototype might be put: on any color, or well off the cloud."""
-        low, high = self.extent()
-        if self.sampled.image.channels:
-            return np.stack([low - (high - low) / 3, high + (high - low) / 3])
-        return self.extent(from_rgb(_CUBE, self.sampled.space.name))
+def dots_picture(
+    places: Floats, colors: Bytes, strengths: Array, size: tuple[int, int], radius: float, rim: Rgb
+) -> Bytes:
+    """(height, width, 4) premultiplied RGBA of dots at (N, 2) `places`, the last on top.
+
+    A rim under them all keeps dots that have the color of the background in sight.
+    """
+    picture = np.zeros((size[1], size[0], 4), np.uint8)
+    x, y = (np.ascontiguousarray(axis, np.float32) for axis in places.T)
+    strengths = np.ascontiguousarray(strengths, np.float32)
+    rims = np.tile(np.array(rim, np.uint8), (len(colors), 1))
+    _draw_dots(x, y, rims, strengths * np.float32(0.4), radius + _RIM, picture)
+    _draw_dots(x, y, np.array(colors, order="C"), strengths, float(radius), picture)
+    return picture
+
+
+@kernel
+def _draw_dots(
+    x: Array, y: Array, colors: Bytes, strengths: Array, radius: float, out: Bytes
+) -> None:
+    height, width, reach = out.shape[0], out.shape[1], np.float32(radius + 0.5)
+    for i in range(len(x)):
+        if not (-reach < x[i] < width + reach and -reach < y[i] < height + reach):
+            continue
+        for row in range(max(int(y[i] - reach), 0), min(int(y[i] + reach) + 1, height)):
+            for column in range(max(int(x[i] - reach), 0), min(int(x[i] + reach) + 1, width)):
+                dx, dy = np.float32(column + 0.5) - x[i], np.float32(row + 0.5) - y[i]
+                cover = min(reach - np.float32(math.sqrt(dx * dx + dy * dy)), np.float32(1))
+                share = int(cover * strengths[i] * 256)
+                if share > 0:
+                    pixel = out[row, column]
+                    for c in range(3):
+                        pixel[c] = (pixel[c] * (256 - share) + colors[i, c] * share) >> 8
+                    pixel[3] = (pixel[3] * (256 - share) + 255 * share) >> 8

@@ -9,6 +9,7 @@ import numpy as np
 
 from core.base.arrays import EXCLUDED, UNCLASSIFIED, Array, Bytes, read_only
 from core.base.jit import kernel
+from core.base.label_maps import look_up
 from core.base.parallel import map_bands
 from core.evaluation.silhouette import BIN_VALUES
 from core.images.truth import Truth
@@ -27,7 +28,7 @@ WRONG_COLOR = (235, 40, 60)
 
 _MIX, _ALPHA, _EDGE = 3, 4, 5  # A palette row: color, these, then the outline's color.
 _ROW = 9
-_SELECTED_MIX = 200
+_DIMMED_LEVEL, _DIMMED_SHARE = 30, 48  # Unlit pixels keep this much of 256, over that gray.
 
 
 class View(Enum):
@@ -62,8 +63,6 @@ class DisplayOptions:
     opacity: float = 0.4
     hidden: frozenset[int] = frozenset()
     selected: frozenset[int] = frozenset()
-    plot_axes: tuple[int, int] | None = None
-    """Across and up in the color plot; None for the space's usual ones."""
 
 
 def false_colors(classes: Sequence[MappedClass]) -> Bytes:
@@ -90,11 +89,8 @@ def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass
     rows[:k, _EDGE + 1 :] = contrasting
     for index, one in enumerate(classes if view is View.OVERLAY else ()):
         rows[index, _MIX] *= not one.background
-    for index in options.selected & set(range(k)):
-        if in_means or view is not View.SEGMENTS:
-            rows[index, : _MIX + 1] = *contrasting[index], max(rows[index, _MIX], _SELECTED_MIX)
-        else:
-            rows[index, _EDGE:] = 1, 255, 255, 255
+    for index in options.selected & set(range(k)) if view in (View.SEGMENTS, View.OVERLAY) else ():
+        rows[index, _EDGE:] = 1, 255, 255, 255
     for index in options.hidden & set(range(k)):
         rows[index, [_MIX, _EDGE]] = 0
         rows[index, _ALPHA] = 0 if view is View.SEGMENTS else 255
@@ -125,6 +121,28 @@ def compose(photo: Bytes, labels: Bytes, rows: Bytes) -> Bytes:
     out, labels = np.empty_like(photo), read_only(labels)
     map_bands(lambda band: _compose(photo, labels, rows, band.start, band.stop, out), photo)
     return out
+
+
+def selection_light(labels: Bytes, selected: Collection[int]) -> Bytes:
+    table = np.zeros(256, np.uint8)
+    table[list(selected)] = 255
+    return look_up(table, labels)
+
+
+def dim(picture: Bytes, light: Bytes) -> None:
+    """Darken an RGBA picture in place, except as far as `light`, from 0 to 255, falls on it."""
+    light = read_only(light)
+    map_bands(lambda band: _dim(picture[band], light[band]), picture)
+
+
+@kernel
+def _dim(picture: Bytes, light: Bytes) -> None:
+    for y in range(len(picture)):
+        line, lights = picture[y], light[y]
+        for x in range(len(line)):
+            share = _DIMMED_SHARE + (256 - _DIMMED_SHARE) * np.int64(lights[x]) // 255
+            for c in range(3):
+                line[x, c] = (line[x, c] * share + _DIMMED_LEVEL * (256 - share)) >> 8
 
 
 def _clear_palette() -> Bytes:

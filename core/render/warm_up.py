@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from core.evaluation.failure_map import failure_map, starts_on_image
 from core.evaluation.silhouette import Silhouette
+from core.evaluation.verdict import verdict
 from core.images.reading import read_image
 from core.images.viewport import Viewport
 from core.pipeline.warm_up import load_kernels
 from core.render.animation import Animation
-from core.render.views import DisplayOptions, compose, palette
+from core.render.point_cloud import dots_picture
+from core.render.views import DisplayOptions, compose, dim, palette
 from core.render.visible_labels import LabeledViewport
 
 
@@ -18,6 +23,16 @@ def load_for_display(photograph: Path) -> None:
     image, animation = segmentation.sampled.image, Animation.of_segmentation(segmentation)
     visible = LabeledViewport(image, Viewport.whole(image, 8))
     labels = visible.labels(animation.model(animation.at(0)))
-    compose(visible.photo, labels, palette(DisplayOptions(), segmentation.colors))
+    picture = compose(visible.photo, labels, palette(DisplayOptions(), segmentation.colors))
+    dim(picture, visible.pull_light(animation, animation.at(0), [0]))
+    dots_picture(np.ones((1, 2)), animation.cloud.colors[:1], np.ones(1), (2, 2), 1.0, (0, 0, 0))
     if silhouette := Silhouette.of(segmentation):
         silhouette.values("squared")
+
+
+def load_for_experiments() -> None:
+    """What traps, failure maps and verdicts need besides."""
+    segmentation = load_kernels()
+    sampled, settings = segmentation.sampled, segmentation.settings
+    next(failure_map(sampled, settings, starts_on_image(sampled, settings.k), (1, 1)))
+    verdict({"": segmentation})

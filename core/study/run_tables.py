@@ -25,16 +25,17 @@ class ScoreRow:
     image: str
     k: int
     scores: Report
+    silhouette: float | None
 
     @classmethod
-    def of(cls, image: str, k: int, truth: Report) -> "ScoreRow":
-        return cls(image, k, {name: truth[name] for name in SCORE_COLUMNS})
+    def of(cls, image: str, k: int, truth: Report, silhouette: float | None = None) -> "ScoreRow":
+        return cls(image, k, {name: truth[name] for name in SCORE_COLUMNS}, silhouette)
 
 
 def score_table(rows: Sequence[ScoreRow]) -> list[Row]:
     return [
-        ("image", "k", *SCORE_COLUMNS),
-        *((one.image, one.k, *one.scores.values()) for one in rows),
+        ("image", "k", *SCORE_COLUMNS, "silhouette"),
+        *((one.image, one.k, *one.scores.values(), one.silhouette) for one in rows),
     ]
 
 

@@ -1,6 +1,6 @@
 """Taking what is dropped on the window, and showing where it can go."""
 
-from PySide6.QtCore import QEvent, QObject, QRectF, Qt
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QDropEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -12,10 +12,12 @@ from gui.widgets.theme import theme
 class DropZones(QWidget):
     """Anything dropped on the metrics panel is truth; anywhere else, it is opened."""
 
-    def __init__(self, window: QMainWindow, metrics: QWidget, files: Files, masks: Masks) -> None:
+    def __init__(
+        self, window: QMainWindow, pages: QWidget, metrics: QWidget, files: Files, masks: Masks
+    ) -> None:
         super().__init__(window)
         self._window, self._metrics, self._files, self._masks = window, metrics, files, masks
-        self._over_metrics = False
+        self._pages, self._over_metrics = pages, False
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
         window.setAcceptDrops(True)
@@ -47,12 +49,15 @@ class DropZones(QWidget):
         return True
 
     def _truth_zone(self) -> QRectF:
-        return QRectF(self._metrics.geometry()) if self._metrics.isVisible() else QRectF()
+        return self._area_of(self._metrics) if self._metrics.isVisible() else QRectF()
+
+    def _area_of(self, part: QWidget) -> QRectF:
+        return QRectF(part.rect()).translated(part.mapTo(self._window, QPointF()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         zones = {
             "Drop to open": (
-                QRectF((self._window.centralWidget() or self).geometry()),
+                self._area_of(self._pages),
                 not self._over_metrics,
             ),
             "Drop masks here,\nto score against them": (self._truth_zone(), self._over_metrics),

@@ -43,7 +43,7 @@ class FaultReporter(QObject):
             self._caught.emit(explain(error))
         else:
             self._caught.emit(
-                f"Something went wrong inside Chromaseg ({kind.__name__}: {error}). "
+                f"Something went wrong inside Chromaseg ({kind.__name__}: {str(error)[:200]}). "
                 f"Your work is still open.\n\nThe details are in {self._path}"
             )
 

@@ -4,14 +4,12 @@ import math
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import (
-    QBrush,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
     QPaintEvent,
     QPen,
-    QPixmap,
     QPolygonF,
     QResizeEvent,
     QTransform,
@@ -22,12 +20,13 @@ from PySide6.QtWidgets import QApplication, QWidget
 from core.images.viewport import Viewport
 from core.render.views import grid_shape
 from gui.canvas.camera import Camera
-from gui.canvas.markers import MarkerGrip, Markers, draw_markers
+from gui.canvas.markers import MarkerGrip, Markers, draw_markers, draw_number
 from gui.canvas.renderer import CanvasContent, Renderer, Rendering
 from gui.state.jobs import Job, JobQueue
+from gui.widgets.basic import checkers
 from gui.widgets.theme import theme
 
-_GAP, _CAPTION = 8, 20
+_GAP, _CAPTION = 6, 17
 _KEY_PAN = {
     Qt.Key.Key_Left: QPointF(60, 0),
     Qt.Key.Key_Right: QPointF(-60, 0),
@@ -85,7 +84,7 @@ class Canvas(QWidget):
         )
         width = max((self.width() - _GAP) // columns - _GAP, 1)
         height = (self.height() - _GAP) // rows - _GAP
-        caption = _CAPTION if height > 3 * _CAPTION else 0
+        caption = _CAPTION if height > 2 * _CAPTION else 0
         snug = math.ceil(width * size.height() / size.width())
         height = max(min(height - caption, snug), 1)
         pitch = _GAP + caption + height
@@ -147,16 +146,16 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), theme().stage)
-            self.grip.centers = []
+            self.grip.centers = None
             if not (rendering := self.rendering):
                 return
             tiles, view = self.tiles(), rendering.viewport
             source = QRectF(view.left, view.top, view.width * view.step, view.height * view.step)
-            checkers = _checkers()
+            behind = checkers()
             for tile, image in zip(tiles, rendering.tiles, strict=False):
                 target = self.camera.transform(tile).mapRect(source)
                 painter.setClipRect(tile)
-                painter.fillRect(target.adjusted(0.5, 0.5, -0.5, -0.5), checkers)
+                painter.fillRect(target.adjusted(0.5, 0.5, -0.5, -0.5), behind)
                 painter.drawImage(target, image)
             painter.setClipping(False)
             if rendering.picture.layers:
@@ -167,14 +166,24 @@ class Canvas(QWidget):
     def _draw_captions(
         self, painter: QPainter, picture: CanvasContent, tiles: list[QRectF]
     ) -> None:
-        painter.setPen(theme().text)
         for index, tile in zip(picture.layers, tiles, strict=False):
-            if tile.height() > 2 * _CAPTION:
-                box = QRectF(tile.left(), tile.top() - _CAPTION, tile.width(), _CAPTION)
-                text = painter.fontMetrics().elidedText(
-                    picture.classes[index].title, Qt.TextElideMode.ElideRight, int(tile.width())
-                )
+            box = QRectF(tile.left(), tile.top() - _CAPTION, tile.width(), _CAPTION)
+            one, metrics = picture.classes[index], painter.fontMetrics()
+            text, number = one.title, str(one.clusters[0] + 1) if one.clusters else ""
+            if metrics.horizontalAdvance(text) > box.width():
+                name = f"{number} {one.name}".strip()
+                text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()))
+                text = text if text.startswith(number) else number
+            has_room = box.top() >= 0 and not any(box.intersects(other) for other in tiles)
+            painter.setPen(theme().accent if index in picture.options.selected else theme().text)
+            if has_room:
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            else:
+                draw_number(painter, tile.center(), number)
+            if index in picture.options.selected:
+                painter.setPen(QPen(theme().accent, 2))
+                seen = self.camera.transform(tile).mapRect(QRectF(QPointF(), self.camera.size))
+                painter.drawRect((seen & tile).adjusted(-1, -1, 1, 1))
 
     def _draw_annotations(self, painter: QPainter, transform: QTransform) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -187,7 +196,7 @@ class Canvas(QWidget):
                 transform.dx(),
                 transform.dy(),
             )
-            self.grip.centers = [draw_markers(painter, self.markers, trails)]
+            self.grip.centers = draw_markers(painter, self.markers, trails)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent):
@@ -224,9 +233,7 @@ class Canvas(QWidget):
                 self.camera.pan(self.tiles()[0], travel)
                 self._pressed = point
         else:
-            self.setCursor(
-                Qt.CursorShape.CrossCursor if self.crosshair else Qt.CursorShape.ArrowCursor
-            )
+            self.setCursor(self.grip.cursor_at(point, self.crosshair))
             self.hovered.emit(self.pixel_at(point))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -234,13 +241,3 @@ class Canvas(QWidget):
         pixel = self.pixel_at(event.position())
         if was_click and event.button() == Qt.MouseButton.LeftButton and pixel is not None:
             self.clicked.emit(pixel, event.modifiers())
-
-
-def _checkers() -> QBrush:
-    """The usual sign of transparency."""
-    pattern = QPixmap(16, 16)
-    pattern.fill(theme().panel)
-    with QPainter(pattern) as painter:
-        for corner in (0, 8):
-            painter.fillRect(corner, corner, 8, 8, theme().window.darker(104))
-    return QBrush(pattern)

@@ -12,9 +12,12 @@ from core.images.viewport import Viewport
 from core.models.classes import MappedClass, class_means
 from core.pipeline.class_map import ClassMap
 from core.render.animation import Animation, RunState
-from core.render.views import DisplayOptions, View, compose, layer_palette, palette
+from core.render.views import DisplayOptions, View, compose, dim, layer_palette, palette
 from core.render.visible_labels import LabeledViewport
 from gui.widgets.basic import q_image
+
+Light = Callable[[LabeledViewport, Bytes], Bytes]
+"""Given the labels too: how far each point escapes being dimmed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class CanvasContent:
     classes: tuple[MappedClass, ...] = ()
     labeled: Image | None = None
     """The image that `labels` looks at, where that is a filtered one."""
+    light: Light | None = None
 
     @classmethod
     def of_map(cls, image: Image, options: DisplayOptions, labels: Bytes) -> "CanvasContent":
@@ -51,7 +55,7 @@ class CanvasContent:
         classes: tuple[MappedClass, ...],
     ) -> "CanvasContent":
         model = animation.model(run_state, classes)
-        colors = class_means(classes, run_state.mean_colors, run_state.frame.counts)
+        colors = class_means(classes, run_state.colors, run_state.frame.counts)
         filtered = animation.sampled.image
         return cls(image, options, lambda visible: visible.labels(model), colors, classes, filtered)
 
@@ -83,5 +87,7 @@ class Renderer:
         photo, labels = self._visible[0].photo, picture.labels(self._visible[1])
         palettes = [layer_palette([index]) for index in picture.layers]
         palettes = palettes or [palette(picture.options, picture.colors, picture.classes)]
-        tiles = [q_image(compose(photo, labels, rows)) for rows in palettes]
-        return Rendering(picture, viewport, labels, tiles)
+        tiles = [compose(photo, labels, rows) for rows in palettes]
+        if picture.light and not picture.layers:
+            dim(tiles[0], picture.light(self._visible[1], labels))
+        return Rendering(picture, viewport, labels, list(map(q_image, tiles)))

@@ -8,14 +8,16 @@ from PySide6.QtCore import QObject, QSettings
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar
 
-from core.export.tables import class_table
+from core.export.report import judgment_report
+from core.export.tables import Row, class_table
 from core.features.placement import color_placement
 from core.render.views import View
 from gui.commands.context import Context
 from gui.commands.files import Files
 from gui.commands.masks import Masks
-from gui.commands.playback_actions import playback_actions
-from gui.state.playback import Playback
+from gui.commands.playback_actions import Command, playback_actions
+from gui.state.display import Workspace
+from gui.state.jobs import Job
 from gui.widgets.basic import action
 from gui.widgets.prompts import pick_color
 from gui.widgets.tables import copy_rows
@@ -32,13 +34,15 @@ class WindowCommands(Protocol):
     files: Files
     masks: Masks
 
-    @property
-    def front_playback(self) -> Playback: ...
+    def drive(self, command: Command) -> None: ...
     def close(self) -> bool: ...
     def escape(self) -> None: ...
     def zoom(self, factor: float | Literal["fit", "pixels"]) -> None: ...
     def rename_class(self) -> None: ...
     def toggle_compare(self) -> None: ...
+    def toggle_failure_map(self) -> None: ...
+    def toggle_present(self) -> None: ...
+    def show_runs_table(self) -> None: ...
     def demonstrate(self) -> None: ...
     def fill_plot_menu(self, menu: QMenu) -> None: ...
     def show_export(self) -> None: ...
@@ -92,7 +96,9 @@ class Actions(QObject):
             one.setEnabled(holds[condition])
         for view in self.views:
             view.setChecked(view.data() == options.view)
-        self._false_colors.setChecked(options.false_colors)
+        self.false_colors.setChecked(options.false_colors)
+        self.workspaces[self._context.display.workspace].setChecked(True)
+        self.by_hand.setChecked(document.project.paused)
 
     def _adder(self, menu: QMenu) -> Callable[..., QAction]:
         def add(
@@ -101,10 +107,10 @@ class Actions(QObject):
             keys: str | Keys = "",
             needs: str = "",
             tip: str = "",
-            short: str = "",
+            icon: str = "",
         ) -> QAction:
-            menu.addAction(made := action(self, text, run, keys, tip))
-            made.setIconText(short)
+            menu.addAction(made := action(self, text, run, keys, tip, icon))
+            self._parent.addAction(made)  # Or its keys would go when Present hides the menus.
             self._conditions.append((made, needs))
             return made
 
@@ -113,7 +119,9 @@ class Actions(QObject):
     def _add_file_menu(self, bar: QMenuBar) -> None:
         window, files = self._window, self._window.files
         add = self._adder(menu := bar.addMenu("&File"))
-        self.open = add("&Open…", files.ask_to_open, Keys.Open, tip="Open images or a project")
+        self.open = add(
+            "&Open…", files.ask_to_open, Keys.Open, tip="Open images or a project", icon="folder"
+        )
         self.recent = menu.addMenu("Open &Recent")
         self.recent.aboutToShow.connect(lambda: files.fill_recent(self.recent))
         samples = self._adder(menu.addMenu("Open Sa&mple"))
@@ -126,12 +134,12 @@ class Actions(QObject):
         add("Match Masks from a Fol&der…", window.masks.ask_to_match, needs="image")
         add("Remove Masks", lambda: window.masks.use([]), needs="truth")
         menu.addSeparator()
-        self.save = add("&Save Project", files.save, Keys.Save, "image")
+        self.save = add("&Save Project", files.save, Keys.Save, "image", icon="save")
         add("Save Project &As…", files.save_as, "Ctrl+Shift+S", "image")
         menu.addSeparator()
         self.export = add(
             "&Export…",
-            window.show_export,
+            lambda: self._context.document.when_current(window.show_export),
             "Ctrl+E",
             "prototypes",
             "Save layers, pictures and tables",
@@ -152,8 +160,8 @@ class Actions(QObject):
         window, document = self._window, self._context.document
         prototypes, classes = self._context.prototypes, self._context.classes
         add = self._adder(menu := bar.addMenu("&Edit"))
-        self.undo = add("&Undo", document.undo, Keys.Undo, "undo")
-        self.redo = add("&Redo", document.redo, Keys.Redo, "redo")
+        self.undo = add("&Undo", document.undo, Keys.Undo, "undo", icon="undo")
+        self.redo = add("&Redo", document.redo, Keys.Redo, "redo", icon="redo")
         menu.addSeparator()
         self.paste = add("&Paste Image", window.files.paste, Keys.Paste)
         self.copy = add("&Copy Table", self._copy_table, Keys.Copy, "prototypes")
@@ -166,57 +174,103 @@ class Actions(QObject):
             "selection",
         )
         menu.addSeparator()
-        self.for_classes = [
-            add(
-                "&Name Class",
-                window.rename_class,
-                "F2",
-                "selection",
-                "Name the selected cluster",
-                "Name",
-            ),
-            add(
-                "Class Colo&r…",
-                self._color_class,
-                "",
-                "selection",
-                "Choose its color in overlays, outlines and false colors",
-                "Color",
-            ),
-            add(
-                "&Group", classes.group, "Ctrl+G", "several", "Make the selected clusters one class"
-            ),
-            add("Ungr&oup", classes.ungroup, "Ctrl+Shift+G", "group", "Split the selected class"),
-            add(
-                "Mark as &Background",
-                classes.toggle_background,
-                "",
-                "selection",
-                "Mark or unmark the selected class as background",
-                "Background",
-            ),
-            add(
-                "&Lock Prototype",
-                lambda: prototypes.toggle_lock(classes.selected_clusters),
-                "Ctrl+L",
-                "selection",
-                "Lock the selected prototypes where they are, or unlock them",
-                "Lock",
-            ),
-            add(
-                "&Delete Class",
-                classes.delete,
-                "",
-                "class",
-                "Delete the class; its clusters stay",
-                "Delete",
-            ),
-        ]
-        self.teach = add("Learn Classes from &Masks", window.masks.teach, needs="masks")
+        self.for_classes = {
+            name: add(text, run, keys, needs, tip, name)
+            for name, text, run, keys, needs, tip in (
+                (
+                    "name",
+                    "&Name Class",
+                    window.rename_class,
+                    "F2",
+                    "selection",
+                    "Name the selected cluster",
+                ),
+                (
+                    "color",
+                    "Class Colo&r…",
+                    self._color_class,
+                    "",
+                    "selection",
+                    "Choose its color in overlays, outlines and false colors",
+                ),
+                (
+                    "group",
+                    "&Group",
+                    classes.group,
+                    "Ctrl+G",
+                    "several",
+                    "Make the selected clusters one class",
+                ),
+                (
+                    "ungroup",
+                    "Ungr&oup",
+                    classes.ungroup,
+                    "Ctrl+Shift+G",
+                    "group",
+                    "Split the selected class",
+                ),
+                (
+                    "background",
+                    "Mark as &Background",
+                    classes.toggle_background,
+                    "",
+                    "selection",
+                    "Mark or unmark the selected class as background",
+                ),
+                (
+                    "lock",
+                    "&Lock Prototype",
+                    lambda: prototypes.toggle_lock(classes.selected_clusters),
+                    "Ctrl+L",
+                    "selection",
+                    "Lock the selected prototypes where they are, or unlock them",
+                ),
+                (
+                    "delete",
+                    "&Delete Class",
+                    classes.delete,
+                    "",
+                    "class",
+                    "Delete the class; its clusters stay",
+                ),
+            )
+        }
+        self.teach = add(
+            "Learn Classes from &Masks",
+            window.masks.teach,
+            needs="masks",
+            tip="Make the classes match the masks of the open images",
+        )
 
     def _add_view_menu(self, bar: QMenuBar) -> None:
         window, display = self._window, self._context.display
         add = self._adder(menu := bar.addMenu("&View"))
+        self.workspaces, group = {}, QActionGroup(self)
+        for number, workspace in enumerate(Workspace, 1):
+            switch = partial(display.switch_to, workspace)
+            one = add(workspace.title, switch, f"Alt+{number}", "", workspace.description)
+            self.workspaces[workspace] = group.addAction(one)
+            one.setCheckable(True)
+        self.present = add(
+            "P&resent",
+            window.toggle_present,
+            "F5",
+            "prototypes",
+            "Compare algorithms on the full screen, in large type",
+            "present",
+        )
+        self.panels = {
+            "left": add(
+                "&Controls", self.sync, "Ctrl+[", "image", "Show or hide the controls", "left panel"
+            ),
+            "right": add(
+                "&Metrics", self.sync, "Ctrl+]", "image", "Show or hide the metrics", "right panel"
+            ),
+        }
+        for one in self.panels.values():
+            one.setCheckable(True)
+            one.setChecked(True)
+        menu.addSeparator()
         self.views, group = [], QActionGroup(self)
         for number, view in enumerate(View, 1):
             needs, show = "truth" if view.needs_truth else "image", partial(display.set, view=view)
@@ -225,13 +279,13 @@ class Actions(QObject):
             )
             one.setData(view)
             group.addAction(one).setCheckable(True)
-        self._false_colors = add(
+        self.false_colors = add(
             "&False Colors",
             lambda: display.set(false_colors=not display.options.false_colors),
             "Ctrl+F",
             "image",
         )
-        self._false_colors.setCheckable(True)
+        self.false_colors.setCheckable(True)
         menu.addSeparator()
         add("Zoom &In", lambda: window.zoom(1.5), Keys.ZoomIn, "image")
         add("Zoom &Out", lambda: window.zoom(1 / 1.5), Keys.ZoomOut, "image")
@@ -263,17 +317,30 @@ class Actions(QObject):
             "Ctrl+Shift+H",
             "image",
             "Clear the start and place the prototypes yourself",
+            "place",
         )
+        self.by_hand.setCheckable(True)
+        self.by_hand.triggered.connect(self.sync)
         self.far = add(
             "Start F&ar Away",
             prototypes.throw_far,
             "Ctrl+Shift+F",
             "image",
             "Throw the prototypes far from every color",
+            "far",
+        )
+        self.trap = add(
+            "Find a Tra&p",
+            prototypes.find_trap,
+            "Ctrl+Shift+T",
+            "image",
+            "Search for a start from which K-Means fails and Inverse Weighted K-Means does not",
+            "search",
         )
         self.cancel = add("Cance&l", window.escape, "Esc", tip="Stop the work in progress")
         menu.addSeparator()
-        self.playing = playback_actions(self._parent, lambda: window.front_playback)
+        self.playing = playback_actions(self._parent, window.drive)
+        self._parent.addActions(list(self.playing.values()))
         menu.addActions(list(self.playing.values()))
         menu.addSeparator()
         self.compare = add(
@@ -282,6 +349,25 @@ class Actions(QObject):
             "Ctrl+Shift+C",
             "prototypes",
             "Play every algorithm from this start, side by side",
+            "compare",
+        )
+        self.failure_map = add(
+            "Failure &Map",
+            window.toggle_failure_map,
+            "Ctrl+Shift+M",
+            "prototypes",
+            "See from where each algorithm fails",
+            "map",
+        )
+        for one in (self.compare, self.failure_map):
+            one.setCheckable(True)
+        self.runs_table = add(
+            "Table of R&uns…",
+            window.show_runs_table,
+            "",
+            "prototypes",
+            "Judge every algorithm, color space and K",
+            "table",
         )
         self.stress = add(
             "Stress &Test…",
@@ -289,6 +375,7 @@ class Actions(QObject):
             "Ctrl+T",
             "prototypes",
             "Run every algorithm from many starts",
+            "scatter",
         )
         self.noise_plot = add(
             "Agreement under &Noise…",
@@ -304,8 +391,14 @@ class Actions(QObject):
         )
 
     def _copy_table(self) -> None:
+        def rows() -> list[Row]:
+            assert result
+            return class_table(result.analysis.result()[1], judgment_report(result.judgment))
+
         if (result := self._context.document.result) and result.analysis.class_map:
-            copy_rows(class_table(result.analysis.class_map))
+            self._context.workers.interactive.submit(
+                Job("copy", "Copying the table", rows, copy_rows)
+            )
 
     def _add_color(self) -> None:
         if (rgb := pick_color(self._parent, "Add a Prototype")) and (

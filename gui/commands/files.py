@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from core.clustering.settings import Settings
 from core.errors import UserError
+from core.features.placement import pixel_placement
 from core.images.listing import Listing, list_images
-from core.images.reading import IMAGE_SUFFIXES
+from core.images.reading import IMAGE_SUFFIXES, read_image
 from core.pipeline.analysis import analyze
 from core.pipeline.editing import new_project
 from core.pipeline.fitting import fitted_project
@@ -28,7 +29,7 @@ from gui.commands.recovery import Recovery
 from gui.state.document import Document
 from gui.state.jobs import Job
 from gui.widgets.prompts import ask, pick_files, pick_new_file
-from resources import SAMPLES, Sample
+from resources import DEMONSTRATION, SAMPLES, Sample
 
 IMAGE_PATTERNS = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)
 _MOST_RECENT = 10
@@ -71,15 +72,17 @@ class Files(QObject):
                 lambda listing: self._open_images(listing, paths),
             )
 
-    def open_sample(
-        self,
-        sample: Sample,
-        settings: Settings | None = None,
-        then: Callable[[], object] | None = None,
-    ) -> None:
-        source = ProjectImage(sample.path, truth=(sample.truth,) if sample.truth else ())
-        project = Project((source,), settings or Settings(sample.k))
-        self._start(lambda: project, lambda _: self._document.open(project, then=then))
+    def open_sample(self, sample: Sample) -> None:
+        self._start(lambda: _sample_project(sample, Settings(sample.k)), self._document.open)
+
+    def open_demonstration(self, then: Callable[[], object]) -> None:
+        def project() -> Project:
+            sample, clicks = DEMONSTRATION.sample, DEMONSTRATION.clicks
+            image = read_image(sample.path)
+            placed = tuple(pixel_placement(image, x, y) for x, y in clicks)
+            return _sample_project(sample, Settings(algorithm="kmeans").by_hand(placed))
+
+        self._start(project, lambda made: self._document.open(made, then=then))
 
     def paste(self) -> None:
         self.open_data(QGuiApplication.clipboard().mimeData())
@@ -223,6 +226,12 @@ class Files(QObject):
         document.workers.interactive.submit(
             Job(("save", path), "Saving", write, written, writes=True)
         )
+
+
+def _sample_project(sample: Sample, settings: Settings) -> Project:
+    return Project(
+        (ProjectImage(sample.path, truth=(sample.truth,) if sample.truth else ()),), settings
+    )
 
 
 def _recent() -> list[str]:

@@ -1,6 +1,7 @@
 """The commands that drive a playback."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
@@ -8,13 +9,20 @@ from PySide6.QtWidgets import QWidget
 from gui.state.playback import Playback
 from gui.widgets.basic import action
 
+Command = Callable[[Playback], None]
 
-def playback_actions(parent: QWidget, playback: Callable[[], Playback]) -> dict[str, QAction]:
-    """By icon. They drive whichever playback is in front."""
+_COMMANDS: dict[str, tuple[str, str, Command]] = {
+    "first": ("Go to the &Start", "Home", lambda playback: playback.seek(0)),
+    "back": ("Step &Back", ",", lambda playback: playback.step(-1)),
+    "play": ("&Play or Pause", "Space", Playback.toggle),
+    "forward": ("Step &Forward", ".", lambda playback: playback.step(1)),
+    "last": ("Go to the &End", "End", lambda playback: playback.seek(playback.length)),
+}
+
+
+def playback_actions(parent: QWidget, drive: Callable[[Command], None]) -> dict[str, QAction]:
+    """By icon. `drive` applies a command to whichever playback is in front."""
     return {
-        "first": action(parent, "Go to the &Start", lambda: playback().seek(0), "Home"),
-        "back": action(parent, "Step &Back", lambda: playback().step(-1), ","),
-        "play": action(parent, "&Play or Pause", lambda: playback().toggle(), "Space"),
-        "forward": action(parent, "Step &Forward", lambda: playback().step(1), "."),
-        "last": action(parent, "Go to the &End", lambda: playback().seek(playback().length), "End"),
+        name: action(parent, text, partial(drive, command), keys, icon_name=name)
+        for name, (text, keys, command) in _COMMANDS.items()
     }

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
-from core.clustering.settings import BY_HAND, MAX_K, Settings
+from core.clustering.settings import BY_HAND, MAX_K, TRAP, Settings
 from core.features.placement import Placement
 from core.render.views import View
-from gui.state.display import Display
+from gui.state.display import Display, Workspace
 from gui.state.document import Document
 from gui.state.playback import Playback
 
@@ -19,7 +19,10 @@ class PrototypeEditor(QObject):
     def __init__(self, document: Document, display: Display, playback: Playback) -> None:
         super().__init__(document)
         self._document, self._display, self._playback = document, display, playback
-        self._switched_view = False
+        self._view_before: View | None = None
+        playback.runWanted.connect(self.run)
+        document.projectChanged.connect(self._follow_project)
+        display.workspaceChanged.connect(self._stop_placing)
 
     @property
     def placing(self) -> bool:
@@ -29,19 +32,30 @@ class PrototypeEditor(QObject):
 
     def run(self) -> None:
         if self._document.settings.k:
-            if self._switched_view and self._display.options.view is View.OVERLAY:
-                self._display.set(view=View.SEGMENTS)
-            self._switched_view = False
             self._document.edit(self._document.project.edited(paused=False), play=True)
 
     def start_by_hand(self) -> None:
         self._hold(())
-        if self._display.options.view is View.SEGMENTS:  # One flat color would hide where to click.
-            self._display.set(view=View.OVERLAY)
-            self._switched_view = True
+        if (view := self._display.options.view) is not View.ORIGINAL:
+            self._display.set(view=View.ORIGINAL)  # A click takes the color that is seen.
+            self._view_before = view
 
     def throw_far(self) -> None:
         self._start_badly(self._document.settings.with_start("far"), paused=False)
+
+    def find_trap(self) -> None:
+        """Asked again, it searches with the next seed."""
+        settings = self._document.settings
+        seed = (settings.seed + (settings.start == TRAP)) % 2**31
+        self._start_badly(replace(settings.with_start(TRAP), seed=seed), paused=False)
+
+    def start_from(self, placed: tuple[Placement, ...]) -> None:
+        self._start_badly(self._document.settings.by_hand(placed), paused=False)
+
+    def stack(self, index: int) -> None:
+        """One more, exactly where this one is."""
+        if index < len(placed := self._shown()):
+            self.add(replace(placed[index], locked=False))
 
     def add(self, placement: Placement) -> None:
         if len(placed := self._shown()) < MAX_K:
@@ -70,6 +84,21 @@ class PrototypeEditor(QObject):
         else:
             locked = tuple(one for one in placed if one.locked)[: settings.k]
             self._document.change(replace(settings, placed=locked))
+
+    def _stop_placing(self) -> None:
+        """Only Explore has the controls for a start that waits."""
+        project, settings = self._document.project, self._document.settings
+        if project.paused and self._display.workspace is not Workspace.EXPLORE:
+            settings = settings if settings.k else settings.with_start(Settings.start)
+            self._document.edit(project.edited(settings=settings, paused=False))
+
+    def _follow_project(self) -> None:
+        if self._document.project.paused:
+            self._display.switch_to(Workspace.EXPLORE)
+        elif self._view_before:
+            view, self._view_before = self._view_before, None
+            if self._display.options.view is View.ORIGINAL:
+                self._display.set(view=view)
 
     def _shown(self) -> tuple[Placement, ...]:
         """The prototypes on screen, as a start."""

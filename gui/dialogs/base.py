@@ -41,9 +41,10 @@ class WorkDialog(QDialog):
         queue.submit(job)
 
     def footer(self, explanation: str, plot: Plot) -> QHBoxLayout:
-        save = button("Save plot…", "As PNG or SVG", plot.ask_to_save)
+        picture = button("Save picture…", "As PNG or SVG", plot.commands.ask_to_save_picture)
+        numbers = button("Save numbers…", "As a table", plot.commands.ask_to_save_numbers)
         close = button("Close", "Close (Esc)", self.reject)
-        footer = row(label(explanation, "faint", wrap=True), save, close)
+        footer = row(label(explanation, "faint", wrap=True), picture, numbers, close)
         footer.setStretch(0, 1)
         return footer
 

@@ -38,6 +38,8 @@ class ExportDialog(WorkDialog):
         )
         self.false_colors.setToolTip("In the segmented picture and the animation")
         self.false_colors.toggled.connect(self._prepare)
+        self.slide = having(QCheckBox("Animation at 1920 × 1080"), toolTip="For a slide")
+        self.slide.toggled.connect(self._prepare)
         self.files = having(QListWidget(), accessibleName="Files that will be written")
         self.files.setViewMode(QListWidget.ViewMode.IconMode)
         self.files.setMovement(QListWidget.Movement.Static)
@@ -58,6 +60,7 @@ class ExportDialog(WorkDialog):
             *self.kinds.values(),
             None,
             self.false_colors,
+            self.slide,
             spacing=8,
         )
         middle = row(choices, self.files, spacing=16)
@@ -77,7 +80,9 @@ class ExportDialog(WorkDialog):
     def _prepare(self) -> None:
         self._exporter, result = None, self._document.current
         if result and result.analysis.class_map:
-            self._exporter = exporter = Exporter.of(result.analysis, self.false_colors.isChecked())
+            self._exporter = exporter = Exporter.of(
+                result.judgment, self.false_colors.isChecked(), self.slide.isChecked()
+            )
             job = Job("previews", "", lambda: export_previews(exporter), self._list_files)
             self.submit(self.context.workers.drawing, job)
         self._list_files()

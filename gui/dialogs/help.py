@@ -16,7 +16,8 @@ _GESTURES = {
     "Click, Ctrl-click": "Select a cluster, or add it to the selection",
     "Drag a prototype": "Move it",
     "Right-click a prototype": "Remove it",
-    "Right-click a plot": "Save it as PNG or SVG",
+    "Drag, Shift-drag in 3D": "Turn, or pan, the color space",
+    "Right-click a plot": "Save its picture, or take its numbers",
 }
 
 
@@ -60,7 +61,8 @@ def show_about(parent: QWidget) -> None:
         f"<p><img src='{ICON.as_uri()}' width=64 height=64></p><h2>Chromaseg {__version__}</h2>"
         "<p>Splits an image into its colors, and shows how it got there.</p>"
         "<p>Built on Qt for Python (LGPL 3), pyqtgraph, NumPy, Numba, SciPy, scikit-image, Pillow, "
-        "tifffile, imagecodecs, simplejpeg, pi-heif (with libheif, LGPL 3) and python-isal. "
+        "tifffile, imagecodecs, simplejpeg, pi-heif (with libheif, LGPL 3), python-isal, "
+        "msgspec and XlsxWriter. "
         f"{licenses}</p>"
         f"<h3>Sample images</h3><ul>{credits}</ul>",
     )

@@ -6,10 +6,12 @@ from PySide6.QtWidgets import QWidget
 
 from core.clustering.settings import ALGORITHMS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, NOISE_LEVELS, noise_curves
+from core.export.tables import Row
+from core.render.series import algorithm_style
 from gui.commands.context import Context
 from gui.dialogs.base import WorkDialog
 from gui.panels.control_forms import FILTER_TITLES, NOISE_TITLES
-from gui.plots.plot import SERIES_COLORS, Plot, add_legend, dots, line_pen
+from gui.plots.plot import Plot, series
 from gui.state.jobs import Job
 from gui.widgets.basic import choice, column, label, row
 
@@ -32,9 +34,8 @@ class NoiseDialog(WorkDialog):
         if self._settings.noise:
             self.kind.setCurrentIndex(self.kind.findData(self._settings.noise.kind))
         self.denoise.setCurrentIndex(self.denoise.findData(self._settings.denoise))
-        self.plot = Plot("Agreement under noise")
+        self.plot = Plot("Agreement under noise", context)
         self._panel = self.plot.add_panel("", "Agreement with the clean result")
-        add_legend(self.plot, self._panel, (10, -10))
         heading = row(label("Noise"), self.kind, label("Denoise"), self.denoise, None)
         ending = self.footer(_EXPLANATION, self.plot)
         self.setLayout(column(heading, self.plot, ending, spacing=10, margin=12))
@@ -47,7 +48,7 @@ class NoiseDialog(WorkDialog):
         image, kind = self._image, self.kind.currentData()
         settings = replace(self._settings, denoise=self.denoise.currentData())
         self.levels = []
-        self._panel.clear()
+        self.plot.show_data(self._draw, self._rows)
         unit = "share of values" if kind == "salt-pepper" else "variance"
         self._panel.setLabel("bottom", f"{NOISE_TITLES[kind]} noise ({unit})")
         self._panel.setRange(xRange=(0, NOISE_LEVELS[kind][-1]), yRange=(0, 1), padding=0.03)
@@ -61,9 +62,17 @@ class NoiseDialog(WorkDialog):
 
     def _add(self, level: tuple[float, dict[str, float]]) -> None:
         self.levels.append(level)
-        self._panel.clear()
+        self.plot.show_data(self._draw, self._rows)
+
+    def _rows(self) -> list[Row]:
+        levels = (
+            (amount, *map(by_name.get, COMPARED_ALGORITHMS)) for amount, by_name in self.levels
+        )
+        return [("noise", *COMPARED_ALGORITHMS), *levels]
+
+    def _draw(self) -> None:
         amounts = [amount for amount, _ in self.levels]
-        for name, color, symbol in zip(COMPARED_ALGORITHMS, SERIES_COLORS, "ostd", strict=False):
-            agreements = [by_name[name] for _, by_name in self.levels]
-            style = {"pen": line_pen(color), "name": ALGORITHMS[name], **dots(color, 8, symbol)}
-            self._panel.plot(amounts, agreements, **style)
+        looks = {name: series(algorithm_style(name)) for name in COMPARED_ALGORITHMS}
+        for name, look in looks.items():
+            self._panel.plot(amounts, [by_name[name] for _, by_name in self.levels], **look)
+        self.plot.legend.show_entries([(ALGORITHMS[name], look) for name, look in looks.items()])

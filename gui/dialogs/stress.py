@@ -8,15 +8,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from core.clustering.settings import ALGORITHMS, STARTS
+from core.clustering.settings import ALGORITHMS, SHORT_TITLES, STARTS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, Trial, stress_test
+from core.export.tables import Row
 from core.render.animation import Animation
+from core.render.series import algorithm_style
 from gui.commands.context import Context
 from gui.commands.playback_actions import playback_actions
 from gui.dialogs.base import WorkDialog
 from gui.panels.run_column import RunColumn
 from gui.panels.transport import Transport
-from gui.plots.plot import SERIES_COLORS, Plot
+from gui.plots.plot import Plot
 from gui.state.jobs import Job
 from gui.state.playback import Playback
 from gui.widgets.basic import column, row
@@ -35,22 +37,22 @@ class StressDialog(WorkDialog):
         self._result = result = context.document.result
         self.starts: list[list[Trial]] = []
         self.chosen: tuple[int, int] | None = None
-        self.plot = Plot("Stress test")
+        self.plot = Plot("Stress test", context)
         self._panel = self.plot.add_panel("", "Final error (mean squared distance)")
         self._panel.setLogMode(y=True)
         self._panel.setXRange(-0.5, len(COMPARED_ALGORITHMS) - 0.5, padding=0)
         self._panel.getAxis("bottom").setHeight(3 * self.fontMetrics().height())
         self.points = pg.ScatterPlotItem(pen=None, hoverable=True, hoverSize=14, tip=None)
         self.points.sigClicked.connect(lambda _, spots, __: self.replay(*spots[0].data()))
-        self._ring = pg.ScatterPlotItem(size=18, brush=None, pen=pg.mkPen(theme().text, width=1.5))
+        self._ring = pg.ScatterPlotItem(size=18, brush=None)
         self._ring.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         for item in (self._ring, self.points):
             self._panel.vb.addItem(item)
+        self.plot.show_data(self._color_ring, self._rows)
         self.playback = Playback(self)
         self.run_column = RunColumn(context, self.playback)
         self.run_column.title.setText("Running…")
-        self.run_column.pane.plot.hide()
-        playing = playback_actions(self, lambda: self.playback)
+        playing = playback_actions(self, lambda command: command(self.playback))
         self.addActions(list(playing.values()))
         middle = row(
             self.plot, column(self.run_column, Transport(self.playback, playing)), spacing=12
@@ -80,14 +82,13 @@ class StressDialog(WorkDialog):
                 settings.start == "random"
             )
             self.run_column.title.setText(f"{ALGORITHMS[settings.algorithm]} · {origin}")
-            self.run_column.pane.load(
-                self._result.analysis.loaded.prepared.noisy, animation.cloud, animation
-            )
-            self.run_column.pane.plot.show()
+            self.run_column.pane.show_run(self._result.analysis.loaded.prepared.noisy, animation)
             self.playback.reset(trial.run.iterations)
             self.playback.replay()
 
-        job = Job("replay", "", lambda: Animation.of(self._result.cloud, trial.run), show)
+        job = Job(
+            "replay", "", lambda: Animation.of(self._result.cloud, trial.run, trial.settings), show
+        )
         self.submit(self.context.workers.interactive, job)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -103,6 +104,19 @@ class StressDialog(WorkDialog):
         start, algorithm = self.chosen[0], (self.chosen[1] + step[1]) % len(COMPARED_ALGORITHMS)
         by_error = np.argsort([trials[algorithm].run.last.error for trials in self.starts]).tolist()
         self.replay(by_error[(by_error.index(start) + step[0]) % len(by_error)], algorithm)
+
+    def _color_ring(self) -> None:
+        self._ring.setPen(pg.mkPen(theme().text, width=1.5))
+
+    def _rows(self) -> list[Row]:
+        trials = ((one.settings, one.run) for trials in self.starts for one in trials)
+        return [
+            ("start", "seed", "algorithm", "iterations", "empty", "error"),
+            *(
+                (s.start, s.seed, s.algorithm, run.iterations, run.last.empty, run.last.error)
+                for s, run in trials
+            ),
+        ]
 
     def _replay_worst(self) -> None:
         self._draw()
@@ -120,7 +134,7 @@ class StressDialog(WorkDialog):
 
     def _draw(self) -> None:
         spots: list[dict[str, Any]] = []
-        brushes = [pg.mkBrush(f"{color}b0") for color in SERIES_COLORS]
+        brushes = [pg.mkBrush(f"{algorithm_style(name).color}b0") for name in COMPARED_ALGORITHMS]
         for start, trials in enumerate(self.starts):
             for algorithm, trial in enumerate(trials):
                 end = trial.run.last
@@ -146,6 +160,6 @@ class StressDialog(WorkDialog):
         ticks = []
         for index, name in enumerate(COMPARED_ALGORITHMS):
             empty = sum(trials[index].run.last.empty > 0 for trials in self.starts)
-            title = ALGORITHMS[name].removesuffix(" K-Means")
+            title = SHORT_TITLES[name]
             ticks.append((index, f"{title}\nempty in {empty} of {len(self.starts)}"))
         self._panel.getAxis("bottom").setTicks([ticks])

@@ -85,9 +85,7 @@ class ChannelsForm(Form):
         self.contrast.setText(f"{channel.low:.4g} to {channel.high:.4g}" if channel else "")
         if not (channel and result) or self.low.isSliderDown() or self.high.isSliderDown():
             return
-        values = result.cloud.values[
-            :, result.cloud.sampled.image.used_channels.index(channel.name)
-        ]
+        values = result.cloud.features[result.cloud.sampled.image.used_channels.index(channel.name)]
         low, high = min(float(values.min()), channel.low), max(float(values.max()), channel.high)
         self._limits = low, high
         for slider, value in ((self.low, channel.low), (self.high, channel.high)):

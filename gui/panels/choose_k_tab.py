@@ -12,11 +12,13 @@ from core.clustering.sampled_image import SampledImage
 from core.clustering.settings import MAX_K, Settings
 from core.evaluation.experiments import peaks, sweep_k
 from core.evaluation.silhouette import DISTANCES
+from core.export.tables import Row
 from core.render.visible_labels import segments_thumbnail
 from gui.commands.context import Context
-from gui.plots.plot import SERIES_COLORS, Plot, dots, line_pen
+from gui.plots.plot import Plot, dots, line_pen
 from gui.state.jobs import Job
 from gui.widgets.basic import button, column, having, label, q_icon, row
+from gui.widgets.theme import theme
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class ChooseKTab(QWidget):
             QSpinBox(), minimum=1, maximum=MAX_K, value=8, toolTip="The highest K to try"
         )
         self.start = button("Sweep", "Segment at each K, and judge each result", self.sweep)
-        self.plot = Plot("Choosing K")
+        self.plot = Plot("Choosing K", context)
         self._silhouettes = self.plot.add_panel("K", "Silhouette", whole=True)
         self._errors = self.plot.add_panel("K", "Error", whole=True)
         self.plot.scene().sigMouseClicked.connect(self._click_plot)
@@ -66,7 +68,14 @@ class ChooseKTab(QWidget):
         self.strip.currentRowChanged.connect(self._adopt)
         self.strip.clicked.connect(lambda index: self._adopt(index.row()))
         heading = row(label("K from"), self.low, label("to"), self.high, None, self.start)
-        self.setLayout(column(heading, self.plot, self.strip, spacing=4, margin=4))
+        self._invitation = label(
+            "Press Sweep to try each K, and see which is best.", "faint", wrap=True
+        )
+        self._invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = column(heading, self._invitation, self.plot, self.strip, spacing=4, margin=4)
+        layout.setStretchFactor(self._invitation, 1)
+        self.setLayout(layout)
+        self.plot.hide()
         self._document.resultChanged.connect(self._drop_if_stale)
         context.evaluator.changed.connect(self._follow_distance)
         self._distance = context.evaluator.distance
@@ -74,8 +83,8 @@ class ChooseKTab(QWidget):
     def sweep(self) -> None:
         if not (result := self._document.result):
             return
-        self._clear()
         self._swept = self._inputs()
+        self._clear()
         analysis = result.analysis
         sampled = (
             analysis.segmentation.sampled if analysis.segmentation else analysis.loaded.sampled
@@ -120,27 +129,39 @@ class ChooseKTab(QWidget):
             self._draw()
 
     def _draw(self) -> None:
+        self._invitation.setVisible(not self._swept)
+        self.plot.setVisible(bool(self._swept))
+        self.plot.show_data(self._draw_candidates, self._rows)
+
+    def _rows(self) -> list[Row]:
+        return [
+            ("k", "error", "silhouette", "silhouette_squared"),
+            *(
+                (one.k, one.error, *map(one.silhouettes.get, ("euclidean", "squared")))
+                for one in self.candidates
+            ),
+        ]
+
+    def _draw_candidates(self) -> None:
         ks = [one.k for one in self.candidates]
         means = [one.silhouettes.get(self._distance) for one in self.candidates]
         best = peaks(means)
-        for panel in self.plot.panels:
-            panel.clear()
         self.strip.setVisible(bool(ks))
         for index, k in enumerate(ks):
             self.strip.item(index).setText(f"K={k}" + "★" * (index in best))
         if not ks:
             return
-        blue, orange = SERIES_COLORS[3], SERIES_COLORS[1]
+        color = theme().accent
         self._silhouettes.setLabel("bottom", f"K ({DISTANCES[self._distance].split()[0]} distance)")
         known = [(k, mean) for k, mean in zip(ks, means, strict=True) if mean is not None]
         if known:
             self._silhouettes.plot(
-                *map(list, zip(*known, strict=True)), pen=line_pen(blue), **dots(blue)
+                *map(list, zip(*known, strict=True)), pen=line_pen(color), **dots(color)
             )
             at_peaks = [ks[index] for index in best], [means[index] for index in best]
-            self._silhouettes.plot(*at_peaks, pen=None, **dots(orange, 16, "star"))
+            self._silhouettes.plot(*at_peaks, pen=None, **dots(theme().text, 16, "star"))
         errors = [one.error for one in self.candidates]
-        self._errors.plot(ks, errors, pen=line_pen(blue), **dots(blue))
+        self._errors.plot(ks, errors, pen=line_pen(color), **dots(color))
 
     def _click_plot(self, event: Any) -> None:
         for panel in self.plot.panels if self.candidates else ():

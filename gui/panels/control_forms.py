@@ -3,26 +3,30 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox
+from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
 from core.clustering.settings import (
-    ALGORITHMS,
     BY_HAND,
     MAX_ITERATIONS,
     MAX_K,
     MAX_POSITION,
     MAX_POWER,
+    SHORT_TITLES,
     STARTS,
+    TRAP,
+    Settings,
 )
 from core.features.color_spaces import SPACES
 from core.features.denoise import FILTERS
 from core.features.noise import Noise
 from core.pipeline.editing import with_page
+from core.regions.specks import MAX_SPECK
 from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.actions import Actions
 from gui.commands.context import Context
 from gui.panels.form import Form, canvas_tool_button
-from gui.widgets.basic import action_button, button, choice, having, label, row
+from gui.state.display import Workspace
+from gui.widgets.basic import action_button, button, choice, column, having, label, row
 from gui.widgets.numbers import ShortNumberBox
 
 FILTER_TITLES = {name: name.capitalize() for name in FILTERS}
@@ -34,7 +38,8 @@ _NOISE_STEPS = 100
 class MainForm(Form):
     def __init__(self, context: Context, actions: Actions) -> None:
         super().__init__(context.document)
-        self._prototypes = context.prototypes
+        self._prototypes, self._display = context.prototypes, context.display
+        self._display.workspaceChanged.connect(self.sync)
         self.page = choice({}, "The page, frame, slice or time point that is read of every image")
         self.page.activated.connect(self._set_page)
         self.page.setPlaceholderText("All, as channels")
@@ -44,25 +49,25 @@ class MainForm(Form):
         self.algorithm = self.add_choice(
             "Algorithm",
             "algorithm",
-            ALGORITHMS | {"weighted": "Weighted", "inverse": "Inverse Weighted"},
+            SHORT_TITLES,
             "Robust finds the best result from any start. The others show what a start does.",
         )
         spaces = {name: space.title for name, space in SPACES.items()}
         self.space = self.add_choice("Color space", "space", spaces, "Where distances are measured")
-        starts = STARTS | {"far": "Far", BY_HAND: "By hand"}
+        starts = STARTS | {"far": "Far", TRAP: "A trap", BY_HAND: "By hand"}
         self.start = self.add_choice(
             "Start", "start", starts, "The first prototypes", self._set_start
         )
-        self.by_hand = action_button(actions.by_hand, "By hand")
+        self.by_hand = action_button(actions.by_hand, "Place")
+        self.trap = action_button(actions.trap, "Find a trap")
         self.far = action_button(actions.far, "Far")
         self.run = action_button(actions.run, "Run", primary=True)
-        self.compare = action_button(actions.compare, "Compare")
-        self.stress = action_button(actions.stress, "Stress test")
-        self.rows.addRow(row(self.by_hand, self.far))
-        self.rows.addRow(self.run)
+        self._starting = column(row(self.by_hand, self.far), self.trap, self.run, spacing=5)
+        self.rows.addRow(self._starting)
+        self.teach = action_button(actions.teach, "Learn from masks")
+        self.rows.addRow(self.teach)
         self.fit_again = action_button(actions.fit_again, "Fit again")
         self.rows.addRow(self.fit_again)
-        self.rows.addRow(row(self.compare, self.stress))
 
     def sync(self) -> None:
         with QSignalBlocker(self.k):
@@ -73,7 +78,13 @@ class MainForm(Form):
         pages = image.pages if image else ()
         self.rows.setRowVisible(self.page, bool(pages))
         self.rows.setRowVisible(self.space, not (image and image.channels))
-        project = self.document.project
+        project, workspace = self.document.project, self._display.workspace
+        self.rows.setRowVisible(self._starting, workspace is Workspace.EXPLORE)
+        self.rows.setRowVisible(self.teach, workspace is Workspace.MEASURE)
+        # What a lesson has changed stays in sight, since it still decides the result.
+        for box, name in ((self.algorithm, "algorithm"), (self.start, "start")):
+            is_usual = getattr(project.settings, name) == getattr(Settings, name)
+            self.rows.setRowVisible(box, workspace is Workspace.EXPLORE or not is_usual)
         is_held = project.model is not None and project.model.learned is None
         self.rows.setRowVisible(self.fit_again, is_held)
         if image and pages:
@@ -96,6 +107,19 @@ class MainForm(Form):
             self._prototypes.start_by_hand()
         else:
             self.document.change(self.document.settings.with_start(start))
+
+
+class ExperimentButtons(QWidget):
+    def __init__(self, actions: Actions) -> None:
+        super().__init__()
+        self.compare = action_button(actions.compare, " Compare")
+        self.failure_map = action_button(actions.failure_map, " Failure map")
+        self.stress = action_button(actions.stress, " Stress test…")
+        self.runs_table = action_button(actions.runs_table, " Table of runs…")
+        buttons = self.compare, self.failure_map, self.stress, self.runs_table
+        for one in buttons:
+            one.setProperty("listed", True)
+        self.setLayout(column(*buttons, spacing=5))
 
 
 class NoiseForm(Form):
@@ -156,15 +180,16 @@ class ExcludeForm(Form):
             {"inside": "Inside", "outside": "Outside"}, "What a new region leaves out"
         )
         self.side.currentIndexChanged.connect(lambda index: tools.set_keep_inside(bool(index)))
-        self.rectangle = canvas_tool_button(tools, tools.rectangle, "Rectangle", "Draw a rectangle")
-        self.polygon = canvas_tool_button(tools, tools.polygon, "Polygon", "Draw a polygon")
+        self.rectangle = canvas_tool_button(
+            tools, tools.rectangle, "Draw a rectangle", "R", "rectangle"
+        )
+        self.polygon = canvas_tool_button(tools, tools.polygon, "Draw a polygon", "P", "polygon")
         self.color = canvas_tool_button(
-            tools, tools.color, "Pick color", "Leave out a color everywhere"
+            tools, tools.color, "Leave out a color everywhere", "I", "dropper"
         )
         self.clear = button("Clear", "Bring back all that is left out", self._clear)
-        self.rows.addRow("Leave out", self.side)
-        self.rows.addRow(row(self.rectangle, self.polygon))
-        self.rows.addRow(row(self.color, self.clear))
+        self.rows.addRow(row(self.rectangle, self.polygon, self.color, None, self.clear))
+        self.rows.addRow("Which side", self.side)
         self.tolerance = QDoubleSpinBox(maximum=100, decimals=0, suffix=" ΔE")
         self.tolerance.setToolTip("How far from the last picked color, in L*a*b*, is left out too")
 
@@ -187,13 +212,34 @@ class ExcludeForm(Form):
         )
 
 
-class AdvancedForm(Form):
+class FeaturesForm(Form):
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
         self.position = ShortNumberBox(maximum=MAX_POSITION, singleStep=0.1)
+        self.position.setToolTip("The weight of x and y. 0 uses color alone.")
+        self.add_number("Position", self.position, "position")
+
+
+class SpecksForm(Form):
+    def __init__(self, context: Context) -> None:
+        super().__init__(document := context.document)
+        self.size_box = having(
+            QSpinBox(), maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep all"
+        )
+        self.size_box.setToolTip("Absorb patches smaller than this into their surroundings")
+        self.add_number(
+            "Under",
+            self.size_box,
+            lambda: document.project.min_speck,
+            lambda size: document.edit(document.project.edited(min_speck=size)),
+        )
+
+
+class AdvancedForm(Form):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.document)
         tol = ShortNumberBox(maximum=1, decimals=6, singleStep=0.001)
         for title, name, box, tip in (
-            ("Position", "position", self.position, "The weight of x and y. 0 uses color alone."),
             ("Seed", "seed", QSpinBox(maximum=2**31 - 1), "For random starts, nudges and noise"),
             ("Iterations", "max_iter", QSpinBox(minimum=1, maximum=MAX_ITERATIONS), "At most"),
             ("Tolerance", "tol", tol, "Stop below this relative movement. 0 never stops early."),

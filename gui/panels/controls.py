@@ -1,4 +1,4 @@
-"""The control dock's contents."""
+"""The panel of controls, of which each workspace shows its own."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QScrollArea
@@ -6,42 +6,66 @@ from PySide6.QtWidgets import QScrollArea
 from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.actions import Actions
 from gui.commands.context import Context
+from gui.panels import control_forms as forms
 from gui.panels.channels_form import ChannelsForm, offers_channels
-from gui.panels.control_forms import AdvancedForm, ExcludeForm, MainForm, NoiseForm
-from gui.panels.form import Section
-from gui.panels.measure_form import MeasureForm
+from gui.panels.form import Form, Section
+from gui.panels.scale_form import ScaleForm
+from gui.state.display import Workspace
 from gui.widgets.basic import action_button, column, holding
+
+_SECTIONS = {
+    Workspace.EXPLORE: ("Experiments", "Features", "Noise", "Advanced"),
+    Workspace.LAYERS: ("Specks", "Leave out", "Features", "Noise"),
+    Workspace.MEASURE: ("Scale", "Specks", "Leave out", "Results", "Noise"),
+}
+_FOLDED = "Features", "Noise", "Advanced"
 
 
 class ControlPanel(QScrollArea):
     def __init__(self, context: Context, actions: Actions, tools: Toolbox) -> None:
         super().__init__(widgetResizable=True)
+        self._context = context
         self.setFrameShape(QScrollArea.Shape.NoFrame)
-        self.main = MainForm(context, actions)
-        self.noise = NoiseForm(context, actions)
-        self.exclude = ExcludeForm(context, tools)
-        self.measure = MeasureForm(context, actions, tools)
-        self.advanced = AdvancedForm(context)
+        self.main = forms.MainForm(context, actions)
         self.channels = ChannelsForm(context)
-        forms = self.channels, self.noise, self.exclude, self.measure, self.advanced
-        titles = "Channels", "Noise", "Exclude", "Measure", "Advanced"
-        self.sections = {t: Section(t, form) for t, form in zip(titles, forms, strict=True)}
-        self.export = action_button(actions.export, "Export…")
-        parts = self.main, *self.sections.values(), None, self.export
-        self.setWidget(holding(column(*parts, margin=8)))
+        self.experiments = forms.ExperimentButtons(actions)
+        self.scale = ScaleForm(context, tools)
+        self.specks = forms.SpecksForm(context)
+        self.exclude = forms.ExcludeForm(context, tools)
+        self.batch = action_button(actions.batch, "Measure a folder…")
+        self.features = forms.FeaturesForm(context)
+        self.noise = forms.NoiseForm(context, actions)
+        self.advanced = forms.AdvancedForm(context)
+        contents = {
+            "Channels": self.channels,
+            "Experiments": self.experiments,
+            "Scale": self.scale,
+            "Specks": self.specks,
+            "Leave out": self.exclude,
+            "Results": self.batch,
+            "Features": self.features,
+            "Noise": self.noise,
+            "Advanced": self.advanced,
+        }
+        self.sections = {t: Section(t, one, t not in _FOLDED) for t, one in contents.items()}
+        self.setWidget(holding(column(self.main, *self.sections.values(), None, margin=8)))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance("Color space Inverse Weighted") + 72
+            self.fontMetrics().horizontalAdvance("Color space Inverse Weighted") + 60
         )
-        self._document = context.document
-        self._document.resultChanged.connect(self._show_channels)
-        self.sections["Channels"].heading.setChecked(True)
-        for form in (self.main, *forms):
+        context.document.resultChanged.connect(self._show_sections)
+        context.display.workspaceChanged.connect(self._show_sections)
+        context.display.workspaceChanged.connect(tools.choose)
+        self._show_sections()
+        for form in self.findChildren(Form):
             form.sync()
-
-    def _show_channels(self) -> None:
-        result = self._document.result
-        self.sections["Channels"].setVisible(bool(result and offers_channels(result.analysis)))
 
     def sizeHint(self) -> QSize:
         return QSize(self.minimumWidth(), 500)
+
+    def _show_sections(self) -> None:
+        result = self._context.document.result
+        has_channels = bool(result and offers_channels(result.analysis))
+        shown = *_SECTIONS[self._context.display.workspace], *["Channels"] * has_channels
+        for title, section in self.sections.items():
+            section.setVisible(title in shown)

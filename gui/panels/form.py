@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
-    QPushButton,
     QSpinBox,
     QToolButton,
     QWidget,
@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from gui.canvas.tools.tool import Tool
 from gui.canvas.tools.toolbox import Toolbox
 from gui.state.document import Document
-from gui.widgets.basic import button, choice, column, having, holding, row
+from gui.widgets.basic import action, choice, column, having, holding, row, tool_button
 from gui.widgets.icons import icon
 
 
@@ -29,9 +29,17 @@ class Form(QWidget):
         self.document = document
         self.rows = QFormLayout(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setVerticalSpacing(5)
         self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._readers: list[tuple[QWidget, Callable[[], None]]] = []
         document.projectChanged.connect(self.sync)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The fields of all forms line up."""
+        for index in range(self.rows.rowCount()):
+            item = self.rows.itemAt(index, QFormLayout.ItemRole.LabelRole)
+            if item and (title := item.widget()):
+                title.setMinimumWidth(self.fontMetrics().horizontalAdvance("Color space"))
 
     def sync(self) -> None:
         for widget, read in self._readers:
@@ -99,9 +107,15 @@ class Form(QWidget):
 class Section(QWidget):
     """A heading that folds its form away."""
 
-    def __init__(self, title: str, form: QWidget) -> None:
+    def __init__(self, title: str, form: QWidget, unfolded: bool = False) -> None:
         super().__init__()
-        self.heading = having(QToolButton(), text=title, checkable=True, icon=icon("closed"))
+        self.heading = having(
+            QToolButton(),
+            text=title,
+            checkable=True,
+            focusPolicy=Qt.FocusPolicy.TabFocus,
+            icon=icon("closed"),
+        )
         self.heading.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.heading.setToolTip(f"Show or hide the {title.lower()} controls")
         self.heading.setProperty("heading", True)
@@ -111,10 +125,16 @@ class Section(QWidget):
         )
         self.setLayout(column(self.heading, form, spacing=2))
         form.hide()
+        self.heading.setChecked(unfolded)
 
 
-def canvas_tool_button(tools: Toolbox, tool: Tool, text: str, tip: str) -> QPushButton:
-    made = button(text, tip, lambda: tools.choose(tool))
-    made.setCheckable(True)
-    tools.changed.connect(lambda: made.setChecked(tools.active is tool))
+def canvas_tool_button(
+    tools: Toolbox, tool: Tool, tip: str, key: str, icon_name: str
+) -> QToolButton:
+    """Its key works while it can be seen."""
+    choose = action(tools, tip, lambda: tools.choose(tool), key, icon_name=icon_name)
+    choose.setCheckable(True)
+    tools.changed.connect(lambda: choose.setChecked(tools.active is tool))
+    made = tool_button(choose)
+    made.setProperty("framed", True)
     return made

@@ -4,24 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QGuiApplication
 
-from core.base.arrays import EXCLUDED, UNCLASSIFIED, Floats
+from core.base.arrays import UNCLASSIFIED
 from core.clustering.settings import BY_HAND
 from core.features.placement import Placement, pixel_placement
 from core.images.srgb import as_rgb
 from core.models.classes import MappedClass, class_of_cluster
-from core.render.animation import RunState
-from core.render.views import DisplayOptions, View
+from core.render.animation import RunState, prototype_colors
+from core.render.views import DisplayOptions, View, selection_light
 from gui.canvas.markers import Markers
-from gui.canvas.renderer import CanvasContent
+from gui.canvas.renderer import CanvasContent, Light
 from gui.commands.context import Context
 from gui.panels.pane import Pane
+from gui.plots.space_layout import ROOM_TO_PLACE, USUAL_ROOM, Framing
+from gui.state.display import Workspace
 from gui.state.document import Result
 
 
 class MainPane(Pane):
     def __init__(self, context: Context) -> None:
-        super().__init__(context.workers, context.display, context.playback, panels=2)
+        super().__init__(context, context.playback)
         self._context, self._document = context, context.document
         # Its own reference, since it can be asked to draw before it hears of a new result.
         self._result: Result | None = None
@@ -30,17 +33,17 @@ class MainPane(Pane):
         self._document.resultChanged.connect(self._show_result)
         self._document.playRequested.connect(self.playback.replay)
         context.evaluator.changed.connect(self.refresh)
-        self.canvas.clicked.connect(self._click_image)
-        self.plot.clicked.connect(self._click_plot)
+        self.canvas.clicked.connect(self._select_at)
+        self.chose.connect(self._place)
         for grip, where in ((self.canvas.grip, self._on_image), (self.plot.grip, self._in_plot)):
-            grip.enabled = True
+            grip.movable = True
             grip.dragged.connect(lambda index, point, at=where: self._hold(index, at(index, point)))
             grip.dropped.connect(lambda index, point, at=where: self._drop(index, at(index, point)))
             grip.removed.connect(lambda index: context.prototypes.remove([index]))
-            grip.picked.connect(self._select_cluster)
+            grip.picked.connect(self._pick)
 
     def refresh(self) -> None:
-        self.plot.placing = self._context.prototypes.placing
+        self.plot.crosshair = self._context.prototypes.placing
         super().refresh()
 
     def run_state(self) -> RunState | None:
@@ -49,18 +52,13 @@ class MainPane(Pane):
             run_state and self.animation and self._held and self._held[0] < self.animation.run.k
         ):
             return run_state
-        prototypes, colors, space = (
-            run_state.prototypes.copy(),
-            run_state.own_colors.copy(),
-            self.animation.sampled.space,
-        )
-        prototypes[self._held[0]] = space.prototype(self._held[1])
-        values = space.values(prototypes[[self._held[0]]])
-        colors[self._held[0]] = self.animation.sampled.image.colors_of(values)[0]
-        return replace(run_state, index=-1, prototypes=prototypes, own_colors=colors)
+        prototypes = run_state.prototypes.copy()
+        prototypes[self._held[0]] = self.animation.sampled.space.prototype(self._held[1])
+        colors = prototype_colors(self.animation.cloud, prototypes)
+        return RunState(-1, run_state.frame, prototypes, prototypes, colors)
 
     def picture(self, run_state: RunState | None) -> CanvasContent:
-        assert self.image
+        assert self.image and self.cloud
         result, options, evaluator = self._result, self.display.options, self._context.evaluator
         values = evaluator.map_of(result)
         class_map = result.analysis.class_map if result else None
@@ -74,13 +72,24 @@ class MainPane(Pane):
         if at_end and values is not None:
             return CanvasContent.of_map(self.image, options, values)
         if at_end and class_map:
-            return CanvasContent.of_class_map(self.image, self.class_options(), class_map)
+            picture = CanvasContent.of_class_map(self.image, self.class_options(), class_map)
+            return replace(picture, labeled=self.cloud.sampled.image)
         return super().picture(run_state)
+
+    def selection_light(self, state: RunState | None) -> Light | None:
+        options = self.display.options
+        if not (options.selected and options.view.shows_classes):
+            return None
+        if self.display.workspace is Workspace.EXPLORE:
+            return super().selection_light(state)
+        return lambda _, labels: selection_light(labels, options.selected)
 
     def canvas_markers(self, markers: Markers) -> Markers | None:
         """Without position features, they stay where they were placed."""
         result = self._result
         settings = result.analysis.project.settings if result else None
+        if self.display.workspace is not Workspace.EXPLORE:
+            return None
         if not settings or settings.position or settings.start != BY_HAND:
             return super().canvas_markers(markers)
         placed = list(settings.placed)
@@ -92,6 +101,7 @@ class MainPane(Pane):
     def _reset_view(self) -> None:
         self.clear()
         self.canvas.camera.fit()
+        self.plot.camera.fit(axes=())
 
     def _show_result(self) -> None:
         self._held, self._result = None, self._document.result
@@ -102,40 +112,48 @@ class MainPane(Pane):
             result.animation and self.animation and result.animation.run is self.animation.run
         )
         classes = analysis.class_map.classes if analysis.class_map else ()
-        self.load(analysis.loaded.prepared.noisy, result.cloud, result.animation, classes)
-        if analysis.project.paused:
-            self.plot.show_gamut()
+        self.load(analysis.loaded.prepared.noisy, self._framing(result), result.animation, classes)
         if is_new:
             self.playback.reset(result.animation.run.iterations if result.animation else 0)
         self.refresh()
 
-    def _click_image(self, pixel: QPoint, modifiers: Qt.KeyboardModifier) -> None:
-        if not self.cloud:
-            return
-        label, selected = self.canvas.label_at(pixel), self.display.options.selected
+    def _framing(self, result: Result) -> Framing:
+        """It holds still while prototypes are placed, so that a second click hits the same spot."""
+        shown, paths = self.plot.framing, (result.animation.path,) if result.animation else ()
+        if shown and shown.cloud.axes.names != result.cloud.axes.names:
+            self.plot.camera.fit()
+        if not result.analysis.project.paused:
+            return Framing(result.cloud, paths)
+        if paths and shown and shown.cloud is result.cloud:
+            return shown
+        return Framing(result.cloud, paths, USUAL_ROOM if paths else ROOM_TO_PLACE)
+
+    def _place(self, placement: Placement) -> None:
         if self._context.prototypes.placing:
-            if label != EXCLUDED:
-                image = self.cloud.sampled.image
-                self._context.prototypes.add(pixel_placement(image, pixel.x(), pixel.y()))
-        elif class_map := self._result and self._result.analysis.class_map:
-            if self.playback.time == self.playback.length or label is None:
-                label = int(class_map.labels[pixel.y(), pixel.x()])
-            clicked = frozenset([label] if label < len(self.classes) else [])
-            adding = modifiers & (
-                Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
-            )
-            self.display.set(
-                selected=selected ^ clicked if adding or selected == clicked else clicked
-            )
+            self._context.prototypes.add(placement)
 
-    def _click_plot(self, point: QPointF) -> None:
-        if self.cloud and self._context.prototypes.placing:
-            values = self._plot_values(self.cloud.sampled.samples.mean, point, point)
-            self._context.prototypes.add(self.cloud.sampled.space.value_feature.placement(values))
+    def _select_at(self, pixel: QPoint, modifiers: Qt.KeyboardModifier) -> None:
+        class_map = self._result and self._result.analysis.class_map
+        if not class_map or self._context.prototypes.placing:
+            return
+        label = self.canvas.label_at(pixel)
+        if self.playback.time == self.playback.length or label is None:
+            label = int(class_map.labels[pixel.y(), pixel.x()])
+        self._select(label, modifiers)
 
-    def _select_cluster(self, index: int) -> None:
-        if index < len(table := class_of_cluster(self.classes)):
-            self.display.set(selected=frozenset([int(table[index])]))
+    def _pick(self, index: int) -> None:
+        if self._document.project.paused:
+            self._context.prototypes.stack(index)
+        elif index < len(table := class_of_cluster(self.classes)):
+            self._select(int(table[index]), QGuiApplication.keyboardModifiers())
+
+    def _select(self, label: int, modifiers: Qt.KeyboardModifier) -> None:
+        clicked = frozenset([label] if label < len(self.classes) else [])
+        adding = modifiers & (
+            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+        )
+        selected = self.display.options.selected
+        self.display.set(selected=selected ^ clicked if adding or selected == clicked else clicked)
 
     def _on_image(self, index: int, point: QPointF) -> Placement | None:
         if not self.cloud or (pixel := self.canvas.pixel_at(point, clamp=True)) is None:
@@ -145,17 +163,11 @@ class MainPane(Pane):
     def _in_plot(self, index: int, point: QPointF) -> Placement | None:
         if not (self.animation and index < self.animation.run.k):
             return None
-        prototype, space = (
-            self.animation.at(self.playback.time).prototypes[index],
-            self.animation.sampled.space,
+        prototype = self.animation.at(self.playback.time).prototypes[index]
+        values = self.plot.space_layout().values_at(point, like=prototype)
+        return replace(
+            self.animation.sampled.space.placement(prototype), color=tuple(values.tolist())
         )
-        values = self._plot_values(prototype, self.plot.grip.pressed_at, point)
-        return replace(space.placement(prototype), color=tuple(values.tolist()))
-
-    def _plot_values(self, start: Floats, pressed: QPointF, point: QPointF) -> Floats:
-        """Along the axes that are not shown, it stays at `start`."""
-        assert self.cloud
-        return self.cloud.axes.moved(start, self.plot.coordinates(pressed, point))
 
     def _hold(self, index: int, placement: Placement | None) -> None:
         if placement:

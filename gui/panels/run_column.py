@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from core.evaluation.verdict import Standing
 from gui.canvas.camera import Camera
 from gui.commands.context import Context
 from gui.panels.pane import SidePane
@@ -10,31 +11,39 @@ from gui.widgets.basic import column, label, set_role
 
 
 class RunColumn(QWidget):
-    """One run: its name, canvas, color plot and figures."""
+    """One run: its name, image, color space and figures."""
 
     def __init__(self, context: Context, playback: Playback, camera: Camera | None = None) -> None:
         super().__init__()
-        self.pane = SidePane(context.workers, context.display, playback, camera)
+        self.pane = pane = SidePane(context, playback, camera)
+        self.standing: Standing | None = None
+        """Shown once the run has ended."""
         self.title = label(role="heading", shrinks=True)
-        self.figures, self.emptiness = label(shrinks=True), label(shrinks=True)
-        layout = column(
-            self.title, self.pane.canvas, self.pane.plot, self.figures, self.emptiness, spacing=3
-        )
-        layout.setStretchFactor(self.pane.canvas, 1)
-        layout.setStretchFactor(self.pane.plot, 1)
-        self.pane.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.figures, self.outcome = label(role="faint", shrinks=True), label(shrinks=True)
+        layout = column(self.title, pane.canvas, pane.plot, self.figures, self.outcome, spacing=3)
+        for part, share in ((pane.canvas, 4), (pane.plot, 5)):
+            layout.setStretchFactor(part, share)
+            part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setLayout(layout)
-        self.pane.refreshed.connect(self._describe)
+        pane.refreshed.connect(self._describe)
+
+    def clear(self) -> None:
+        self.pane.clear()
+        self.standing = None
+        for text in (self.figures, self.outcome):
+            text.setText(" ")
 
     def _describe(self) -> None:
-        if not ((run_state := self.pane.run_state()) and (animation := self.pane.animation)):
+        if not ((state := self.pane.run_state()) and (animation := self.pane.animation)):
             return
-        frame, k = run_state.frame, animation.run.k
-        ended = run_state.index == animation.run.iterations
-        state = ("Converged at" if frame.converged else "Stopped at") if ended else "Iteration"
-        state = "Swap at" if frame.step == "swap" and not ended else state
-        self.figures.setText(f"{state} {run_state.index} · error {frame.error:,.1f}")
-        self.emptiness.setText(
-            f"{frame.empty} of {k} clusters empty" if frame.empty else "No empty cluster"
+        frame, ended = state.frame, state.index == animation.run.iterations
+        stage = ("Converged at" if frame.converged else "Stopped at") if ended else "Iteration"
+        stage = "Swap at" if frame.step == "swap" and not ended else stage
+        self.figures.setText(f"{stage} {state.index} · error {frame.error:,.1f}")
+        empty = f"{frame.empty} of {animation.run.k} empty" if frame.empty else ""
+        standing = self.standing if ended else None
+        self.outcome.setText(
+            " · ".join(filter(None, [standing.label if standing else "", empty])) or " "
         )
-        set_role(self.emptiness, "alarm" if frame.empty else "faint")
+        is_bad = standing.outcome == "stuck" if standing else bool(empty)
+        set_role(self.outcome, "alarm" if is_bad else "")

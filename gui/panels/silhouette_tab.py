@@ -7,10 +7,11 @@ import pyqtgraph as pg
 from PySide6.QtWidgets import QWidget
 
 from core.evaluation.silhouette import BIN_VALUES, DISTANCES, Silhouette, band
+from core.export.tables import Row
 from core.models.classes import MappedClass
 from gui.commands.context import Context
 from gui.plots.plot import Plot, dashed_pen
-from gui.widgets.basic import choice, column, label, q_color, row
+from gui.widgets.basic import choice, column, label, q_color
 
 _MOST_LABELS = 12
 
@@ -24,11 +25,9 @@ class SilhouetteTab(QWidget):
         self.distance = choice(DISTANCES, "The distance that the silhouette is measured in")
         self.distance.setMinimumContentsLength(12)
         self.distance.activated.connect(lambda: self._evaluator.choose(self.distance.currentData()))
-        self.plot = Plot("Silhouette")
+        self.plot = Plot("Silhouette", context)
         self._panel = self.plot.add_panel("Silhouette value", "Pixels, by cluster")
-        heading = row(self.mean, self.distance)
-        heading.setStretch(0, 1)
-        self.setLayout(column(heading, self.plot, margin=4))
+        self.setLayout(column(self.mean, self.distance, self.plot, spacing=4, margin=4))
         self._evaluator.changed.connect(self._sync)
 
     def showEvent(self, event: object) -> None:
@@ -51,10 +50,11 @@ class SilhouetteTab(QWidget):
         classes = result.analysis.class_map.classes if result and result.analysis.class_map else ()
         if self.isVisible() and self._drawn != (silhouette, distance, classes):
             self._drawn = silhouette, distance, classes
-            self._panel.clear()
+            self.plot.clear_data()
             self._panel.getAxis("left").setTicks([[]])
             if silhouette and len(classes) >= len(silhouette.sizes):
-                self._draw(silhouette, distance, classes)
+                shown = silhouette, distance, classes
+                self.plot.show_data(lambda: self._draw(*shown), lambda: _rows(*shown))
 
     def _draw(self, silhouette: Silhouette, distance: str, classes: Sequence[MappedClass]) -> None:
         """A blade per cluster, from its best pixels down. Even a tiny cluster gets some room."""
@@ -79,3 +79,21 @@ class SilhouetteTab(QWidget):
         self._panel.getAxis("left").setTicks([ticks])
         self._panel.setLabel("bottom", f"Silhouette value ({DISTANCES[distance]})")
         self._panel.setRange(xRange=(lowest - 0.03, 1.15), yRange=(top, 0.01), padding=0)
+
+
+def _rows(silhouette: Silhouette, distance: str, classes: Sequence[MappedClass]) -> list[Row]:
+    """For each cluster, its mean and how many of its pixels have each value."""
+    values = silhouette.values(distance)
+    return [
+        ("cluster", "cluster_mean", "silhouette", "pixels"),
+        *(
+            (
+                classes[index].title,
+                float(values.cluster_means[index]),
+                float(BIN_VALUES[at]),
+                float(pixels),
+            )
+            for (index, at), pixels in np.ndenumerate(values.histogram)
+            if pixels
+        ),
+    ]

@@ -20,6 +20,8 @@ class StatusLine(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._context = context
         self.preparing = False
+        self.about_page = ""
+        """Stands instead of the outcome while a page shows other runs than the document's."""
         self._hovered: tuple[Canvas, QPoint] | None = None
         self.outcome = label(shrinks=True)
         self.outcome.setIndent(6)
@@ -40,6 +42,7 @@ class StatusLine(QStatusBar):
         for queue in (context.workers.interactive, context.workers.background):
             queue.changed.connect(self._watch_work)
         context.document.resultChanged.connect(self.show_outcome)
+        context.display.saved.connect(self.tell)
 
     def follow(self, canvas: Canvas) -> None:
         def show(pixel: QPoint | None) -> None:
@@ -61,6 +64,9 @@ class StatusLine(QStatusBar):
         if not (result := self._context.document.result):
             return
         analysis, run = result.analysis, result.animation.run if result.animation else None
+        if self.about_page:
+            self.tell(self.about_page)
+            return
         if not run:
             text = "No prototypes yet"
         elif analysis.project.paused:
@@ -104,7 +110,7 @@ def _readout(canvas: Canvas, pixel: QPoint | None) -> str:
     values = image.values[pixel.y(), pixel.x()]
     if image.channels:
         named = [
-            f"{name[:16]} {v:.5g}" for name, v in zip(image.used_channels, values, strict=True)
+            f"{name[:16]}: {v:.5g}" for name, v in zip(image.used_channels, values, strict=True)
         ]
         color = ", ".join(named[:5]) + ", …" * (len(named) > 5)
     else:

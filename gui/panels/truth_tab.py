@@ -1,6 +1,9 @@
 """Scores against ground truth."""
 
 import html
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
@@ -8,7 +11,14 @@ from PySide6.QtWidgets import QCheckBox, QLabel, QStackedLayout, QStackedWidget,
 
 from core.base.arrays import UNCLASSIFIED
 from core.clustering.settings import ALGORITHMS
-from core.evaluation.scores import CLASS_SCORES, Scores, mean_and_range
+from core.evaluation.scores import (
+    CLASS_SCORES,
+    JOINED_NOTE,
+    Scores,
+    extra_clusters_note,
+    joined_spread,
+    mean_and_range,
+)
 from core.export.tables import Row
 from core.images.srgb import hex_color
 from core.images.truth import Truth
@@ -29,6 +39,7 @@ _SCORE_TITLES = {
     "adjusted_rand": "Adjusted Rand index",
     "variation_of_information": "Variation of information, bits",
 }
+_READINGS = {"auto": "As detected", "classes": "As classes", "objects": "As objects"}
 _MOST_SWATCHES = 8
 
 
@@ -46,16 +57,21 @@ class TruthTab(QWidget):
             QCheckBox("%"), checked=True, toolTip="Percent of the pixels, or counts"
         )
         self.keep = button("Keep", "Keep this run's point, to compare with later runs", self._keep)
-        self.accuracy = label(role="heading")
+        self.accuracy = label(role="heading", shrinks=True)
+        self.notes = label(role="faint", wrap=True)
+        self.read_as = choice(
+            _READINGS, "Whether a mask's values are classes, or the numbers of objects"
+        )
+        self.read_as.activated.connect(self._set_reading)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.legend.setToolTip("The classes that were read from the mask")
-        self.confusion, self.graph = ConfusionPlot(), PrecisionRecallPlot()
+        self.confusion, self.graph = ConfusionPlot(context), PrecisionRecallPlot(context)
         self.scores, self.by_class = TextTable(), TextTable()
         pages = QStackedWidget()
         for page in (self.confusion, self.scores, self.by_class, self.graph):
             pages.addWidget(page)
         self.page.currentIndexChanged.connect(pages.setCurrentIndex)
-        heading = row(self.page, self.percent, self.keep, None, self.accuracy)
+        heading = row(self.page, self.percent, self.keep, None)
         invitation = label(
             "Drop masks on this panel to score the result against them.", "faint", True
         )
@@ -63,7 +79,9 @@ class TruthTab(QWidget):
         opener = row(None, action_button(open_masks, "Open masks…"), None)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(holding(column(None, invitation, opener, None, margin=12)))
-        parts = heading, self.which, self.legend, pages
+        first = row(self.accuracy, self.read_as)
+        first.setStretch(0, 1)
+        parts = first, self.notes, heading, self.which, self.legend, pages
         self._stack.addWidget(holding(column(*parts, spacing=4, margin=4, grow=pages)))
         for signal in (
             self._evaluator.changed,
@@ -89,13 +107,18 @@ class TruthTab(QWidget):
         self.which.setVisible(len(truths) > 1)
         self.which.setCurrentIndex(index)
         self.legend.setText(_legend(truths[index]))
+        self.read_as.setCurrentIndex(
+            self.read_as.findData(self._document.project.mask_options.read_as)
+        )
+        self.notes.setText(notes := " ".join([*truths[index].notes, _joined_note(scores)]).strip())
+        self.notes.setVisible(bool(notes))
         page = self.page.currentData()
         self.percent.setVisible(page == "confusion")
         self.keep.setVisible(page == "graph")
         self.keep.setEnabled(bool(scores))
         if not (scores and (class_map := result.analysis.class_map)):
             self.accuracy.clear()
-            self.confusion.panels[0].clear()
+            self.confusion.clear_data()
             for table in (self.scores, self.by_class):
                 table.set_rows([[]])
             return
@@ -110,13 +133,7 @@ class TruthTab(QWidget):
                 shown.confusion, rows, truths[index].names, self.percent.isChecked()
             )
         elif page == "scores":
-            columns = 3 if len(scores) > 1 else 1
-            heads = ("Score", "Mean", "Least", "Most") if columns > 1 else ("Score", "Value")
-            lines = [
-                (_title(name), *(values or (None,) * 3)[:columns])
-                for name, values in spread.items()
-            ]
-            self.scores.set_rows([heads, *lines])
+            self.scores.set_rows(_score_rows(scores))
         elif page == "classes":
             self.by_class.set_rows(_class_rows(truths[index], shown))
         else:
@@ -130,9 +147,13 @@ class TruthTab(QWidget):
         if not (result and recall and precision):
             return {}
         text, point = _run_title(result.analysis), (recall[0], precision[0])
-        while self.kept.get(text, point) != point:
-            text += "′"
-        return {text: point}
+        titles = (f"{text} ({count})" if count > 1 else text for count in itertools.count(1))
+        return {next(one for one in titles if self.kept.get(one, point) == point): point}
+
+    def _set_reading(self) -> None:
+        project = self._document.project
+        options = replace(project.mask_options, read_as=self.read_as.currentData())
+        self._document.edit(project.edited(mask_options=options))
 
     def _keep(self) -> None:
         self.kept |= self._point()
@@ -148,6 +169,23 @@ def _run_title(analysis: Analysis) -> str:
     position = f" with position {settings.position:g}" if settings.position else ""
     algorithm = "" if settings.algorithm == "robust" else f", {ALGORITHMS[settings.algorithm]}"
     return f"{space.title}{position}, K = {settings.k}{algorithm}"
+
+
+def _joined_note(scores: Sequence[Scores]) -> str:
+    if not ((joined := joined_spread(scores)) and (accuracy := joined["accuracy"])):
+        return ""
+    extra = extra_clusters_note(max(one.extra_clusters for one in scores))
+    return f"{extra} {JOINED_NOTE}, accuracy is {accuracy[0]:.3f}."
+
+
+def _score_rows(scores: Sequence[Scores]) -> list[Row]:
+    spread, joined = mean_and_range(one.summary() for one in scores), joined_spread(scores)
+    heads = ("Mean", "Least", "Most") if len(scores) > 1 else ("Value",)
+    rows: list[Row] = [("Score", *heads, *["Joined"] * bool(joined))]
+    for name, values in spread.items():
+        after = [(joined[name] or [None])[0]] if joined else []
+        rows.append((_title(name), *(values or (None,) * 3)[: len(heads)], *after))
+    return rows
 
 
 def _class_rows(truth: Truth, scores: Scores) -> list[Row]:

@@ -6,27 +6,22 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QToolButton, QWidget
 
 from core.render.views import View
 from gui.state.display import Display
-from gui.widgets.basic import having, row
+from gui.widgets.basic import having, row, segments, tool_button
 
 
 class ViewBar(QWidget):
     def __init__(self, display: Display, views: list[QAction]) -> None:
         super().__init__()
         self._display = display
-        self.buttons: dict[View, QToolButton] = {}
-        for view in views:
-            self.buttons[view.data()] = button = QToolButton()
-            button.setDefaultAction(view)
+        self.buttons: dict[View, QToolButton] = {one.data(): tool_button(one) for one in views}
         self.false_colors = having(
             QCheckBox("False colors"), toolTip="Contrasting colors, not the means"
         )
         self.false_colors.toggled.connect(lambda on: display.set(false_colors=on))
         self.opacity = having(QSlider(Qt.Orientation.Horizontal), maximum=100, toolTip="Opacity")
-        self.opacity.setFixedWidth(100)
+        self.opacity.setMaximumWidth(90)
         self.opacity.valueChanged.connect(lambda value: display.set(opacity=value / 100))
-        self.setLayout(
-            row(*self.buttons.values(), None, self.false_colors, self.opacity, spacing=1)
-        )
+        self.setLayout(row(segments(*self.buttons.values()), self.false_colors, self.opacity, None))
         display.optionsChanged.connect(self._sync)
         self._sync()
 

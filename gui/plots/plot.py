@@ -1,23 +1,22 @@
 """What all plots share: the theme, named axes, and saving for slides."""
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QFontMetrics, QImage, QPainter
 
-from core.errors import UserError
-from gui.plots.saving import save_view
-from gui.widgets.prompts import message_box, pick_new_file
+from core.export.tables import Row
+from core.render.series import SeriesStyle
+from gui.commands.context import Context
+from gui.plots.figure import FigureCommands
+from gui.plots.legend import Legend
+from gui.plots.space_layout import round_step
 from gui.widgets.theme import theme
 
 pg.setConfigOptions(antialias=True, imageAxisOrder="row-major", exitCleanup=False)
-
-SERIES_COLORS = ("#e4324b", "#f59314", "#19a56e", "#3b7ff0", "#965fe6")
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
@@ -32,8 +31,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         )
         if not rough:
             return []
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        step = round_step(rough)
         return [(max(step, 1) if self.whole else step, 0)]
 
     def logTickValues(self, low: float, high: float, size: float, _: Any) -> list[Any]:
@@ -46,7 +44,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             ticks = [n * step for n in range(math.ceil(10**low / step), int(10**high / step) + 1)]
         else:
             factors = (1, 2, 5) if room > 60 else (1,)
-            ticks = [f * 10.0**d for d in decades[:: math.ceil(20 / room)] for f in factors]
+            ticks = [f * 10.0**d for d in decades[:: math.ceil(16 / room)] for f in factors]
         return [(None, [at for at in map(math.log10, ticks) if low <= at <= high])]
 
     def logTickStrings(self, values: Sequence[float], *_: Any) -> list[str]:
@@ -54,23 +52,30 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
 
 class Plot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, context: Context) -> None:
         self.panels: list[Any] = []
         super().__init__()
         self.title = title
         self.setAccessibleName(title)
-        self.setToolTip(f"{title}. Right-click to save it as PNG or SVG.")
+        self.commands = FigureCommands(self, context)
+        self.numbers: Callable[[], list[Row]] = list
+        self._draw: Callable[[], None] = lambda: None
+        self.setToolTip(f"{title}. Right-click for its picture or its numbers.")
         self.setMinimumHeight(110)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)  # Or the scene would swallow what is dropped on the window.
         self.ci.setContentsMargins(2, 8, 10, 2)
         self.small_font = QFont(self.font())
         self.small_font.setPointSizeF(self.font().pointSizeF() * 0.88)
+        self.legend = Legend(self.small_font)
+        self.ci.addItem(self.legend, row=0, col=0)
+        self.ci.setSpacing(2)
 
     def add_panel(self, across: str, up: str, whole: bool = False) -> Any:
+        """Below the last."""
         axes = {side: Axis(side, maxTickLength=3) for side in ("left", "bottom")}
         axes["bottom"].whole = whole
-        panel = self.ci.addPlot(axisItems=axes, enableMenu=False)
+        panel = self.ci.addPlot(len(self.panels) + 1, 0, axisItems=axes, enableMenu=False)
         panel.setMouseEnabled(False, False)
         panel.hideButtons()
         for axis in axes.values():
@@ -83,6 +88,14 @@ class Plot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._restyle()
         return panel
 
+    def show_data(self, draw: Callable[[], None], numbers: Callable[[], list[Row]]) -> None:
+        """`draw` fills the emptied panels, now and whenever the theme changes."""
+        self._draw, self.numbers = draw, numbers
+        self._redraw()
+
+    def clear_data(self) -> None:
+        self.show_data(lambda: None, list)
+
     def write(self, panel: Any, text: str, x: float, y: float, **style: Any) -> Any:
         """A label that stays text, whoever wrote it."""
         item = pg.TextItem(text, **{"color": theme().faint, "anchor": (0.5, 0.5), **style})
@@ -91,28 +104,44 @@ class Plot(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         panel.addItem(item, ignoreBounds=True)
         return item
 
-    def save(self, path: Path) -> None:
-        self.scene().prepareForPaint()
-        save_view(self, self.title, path)
-
-    def ask_to_save(self) -> None:
-        kinds = {".png": "PNG image", ".svg": "SVG drawing"}
-        if path := pick_new_file(self, "Save Plot", self.title.lower().replace(" ", "-"), kinds):
-            try:
-                self.save(path)
-            except UserError as error:
-                message_box(self.window(), QMessageBox.Icon.Warning, str(error)).open()
+    def draw_figure(self, painter: QPainter, box: QRectF) -> None:
+        self._restyle()
+        self._redraw()
+        shown, scene = self.ci.geometry(), self.scene()
+        self.ci.setGeometry(box.adjusted(8, 4, -8, -4))
+        exporting = [item for item in scene.items() if hasattr(item, "setExportMode")]
+        for item in exporting:  # Symbols become shapes, and not small bitmaps.
+            item.setExportMode(True, {"antialias": True})
+        self._lay_out()
+        painter.fillRect(box, theme().panel)
+        scene.render(painter, box, box)
+        self.ci.setGeometry(shown)
+        for item in exporting:
+            item.setExportMode(False)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Save as PNG or SVG…", self.ask_to_save)
-        menu.popup(event.globalPos())
+        self.commands.popup(event.globalPos())
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.panels:
             self._restyle()
+            self._redraw()
         super().changeEvent(event)
+
+    def _lay_out(self) -> None:
+        """Twice, since an axis learns its width only by being painted."""
+        for _ in range(2):
+            for layout in (self.ci.layout, *(panel.layout for panel in self.panels)):
+                layout.activate()
+            self.scene().prepareForPaint()
+            with QPainter(scrap := QImage(1, 1, QImage.Format.Format_RGB32)) as painter:
+                self.scene().render(painter, QRectF(scrap.rect()), self.ci.geometry())
+
+    def _redraw(self) -> None:
+        for panel in self.panels:
+            panel.clear()
+        self.legend.show_entries(())
+        self._draw()
 
     def _restyle(self) -> None:
         self.setBackground(theme().panel)
@@ -133,7 +162,8 @@ def dots(color: str | QColor, size: float = 7, symbol: str = "o") -> dict[str, A
     return {"symbol": symbol, "symbolSize": size, "symbolBrush": color, "symbolPen": None}
 
 
-def add_legend(plot: Plot, panel: Any, offset: tuple[int, int]) -> None:
-    size = f"{plot.small_font.pointSizeF()}pt"
-    style = {"labelTextColor": "#808999", "labelTextSize": size, "verticalSpacing": -8}
-    panel.addLegend(offset=offset, **style)
+def series(style: SeriesStyle, width: float = 2) -> dict[str, Any]:
+    """A line with its symbols."""
+    pen = pg.mkPen(style.color, width=width, dash=list(style.dashes) or None)
+    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    return {"pen": pen, **dots(style.color, 9, style.symbol)}

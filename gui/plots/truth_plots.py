@@ -6,26 +6,38 @@ import numpy as np
 import pyqtgraph as pg
 
 from core.base.arrays import Array
-from gui.plots.plot import SERIES_COLORS, Plot, dots
+from core.render.series import SERIES
+from gui.commands.context import Context
+from gui.plots.plot import Plot, dots
 from gui.widgets.theme import theme
 
 _MOST_CELLS_ACROSS = 8
 _MOST_TICKS = 14
 _LONGEST_NAME = 11
-_SIDES = (0.5, 1), (-0.1, 0.5), (0.5, 0), (1.1, 0.5)  # In turn, for points that lie close.
+_SYMBOLS = "o", "s", "t1", "d", "star", "x", "t"
 
 
 class ConfusionPlot(Plot):
-    def __init__(self) -> None:
-        super().__init__("Confusion matrix")
+    def __init__(self, context: Context) -> None:
+        super().__init__("Confusion matrix", context)
         self._panel = self.add_panel("True class", "Predicted")
         self._panel.invertY()
 
     def show_matrix(
         self, counts: Array, rows: Sequence[str], columns: Sequence[str], percent: bool
     ) -> None:
+        self.show_data(
+            lambda: self._draw_matrix(counts, rows, columns, percent),
+            lambda: [
+                ("predicted", *columns),
+                *((name, *line) for name, line in zip(rows, counts.tolist(), strict=True)),
+            ],
+        )
+
+    def _draw_matrix(
+        self, counts: Array, rows: Sequence[str], columns: Sequence[str], percent: bool
+    ) -> None:
         panel = self._panel
-        panel.clear()
         heat = np.sqrt(counts / max(counts.max(), 1))
         cells = np.empty((*counts.shape, 4), np.uint8)
         accent = theme().accent
@@ -49,34 +61,31 @@ class ConfusionPlot(Plot):
 
 
 class PrecisionRecallPlot(Plot):
-    def __init__(self) -> None:
-        super().__init__("Precision and recall")
+    def __init__(self, context: Context) -> None:
+        super().__init__("Precision and recall", context)
         self._panel = self.add_panel("Recall (mean sensitivity)", "Mean precision")
-        self._panel.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
 
     def show_points(self, points: Sequence[tuple[str, float, float]]) -> None:
-        """Each is a label, a recall and a precision. Labels stack in a corner, so none collide."""
-        self._panel.clear()
-        step = min(0.13, 1 / max(len(points), 1))
+        """Each is a label, a recall and a precision."""
+        self.show_data(
+            lambda: self._draw_points(points), lambda: [("run", "recall", "precision"), *points]
+        )
+
+    def _draw_points(self, points: Sequence[tuple[str, float, float]]) -> None:
+        entries = []
         for index, (text, recall, precision) in enumerate(points):
-            color = SERIES_COLORS[index % len(SERIES_COLORS)]
-            self._panel.plot([recall], [precision], pen=None, **dots(color, 9))
-            self.write(
-                self._panel,
-                str(index + 1),
-                recall,
-                precision,
-                color=color,
-                anchor=_SIDES[index % 4],
-            )
-            self.write(
-                self._panel,
-                f"{index + 1}  {text}",
-                0,
-                1 - step * index,
-                color=color,
-                anchor=(0, 0.4),
-            )
+            # The two lists have no common factor, so a pair repeats only after their product.
+            look = dots(SERIES[index % len(SERIES)].color, 11, _SYMBOLS[index % len(_SYMBOLS)])
+            self._panel.plot([recall], [precision], pen=None, **look)
+            entries.append((text, look))
+        self.legend.show_entries(entries)
+        values = np.array([point[1:] for point in points] or [(0, 0), (1, 1)])
+        room = np.maximum(0.15 * np.ptp(values, axis=0), 0.03)
+        low, high = (
+            np.maximum(values.min(axis=0) - room, 0),
+            np.minimum(values.max(axis=0) + room, 1),
+        )
+        self._panel.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=0.04)
 
 
 def _ticks(names: Sequence[str], longest: int) -> list[tuple[float, str]]:

@@ -1,26 +1,37 @@
 """How the result is being looked at. Nothing here ever starts a run."""
 
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from core.features.kinds import ValueFeature
 from core.render.views import DisplayOptions
 from gui.state.document import Document
 
 
+class Workspace(Enum):
+    EXPLORE = "Explore", "See how the algorithms work, and why a start fails"
+    LAYERS = "Layers", "Take a palette and layers from the image"
+    MEASURE = "Measure", "Measure areas, in one image or in many"
+
+    def __init__(self, title: str, description: str) -> None:
+        self.title, self.description = title, description
+
+
 class Display(QObject):
     optionsChanged = Signal()
+    workspaceChanged = Signal()
+    saved = Signal(str)
     told = Signal(str)
     """A sentence for the user, which needs no answer."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.options = DisplayOptions()
+        self.workspace = Workspace.EXPLORE
         self._document = document
         self._classes: list[tuple[int, ...]] = []
-        self._feature: ValueFeature | None = None
         document.opened.connect(self._forget_classes)
         document.resultChanged.connect(self._follow_result)
 
@@ -29,10 +40,17 @@ class Display(QObject):
             self.options = options
             self.optionsChanged.emit()
 
+    def switch_to(self, workspace: Workspace) -> None:
+        if workspace is not self.workspace:
+            self.workspace = workspace
+            self.workspaceChanged.emit()
+            self.optionsChanged.emit()
+
     def tell(self, sentence: str) -> None:
         self.told.emit(sentence)
 
     def _forget_classes(self) -> None:
+        self._classes = []
         self.set(hidden=frozenset(), selected=frozenset())
 
     def _follow_result(self) -> None:
@@ -40,11 +58,19 @@ class Display(QObject):
         class_map = result.analysis.class_map if result else None
         classes = [one.clusters for one in class_map.classes] if class_map else []
         if classes != self._classes:
-            self._classes = classes
-            self._forget_classes()
-        feature = result.cloud.sampled.space.value_feature if result else None
-        if feature != self._feature:
-            self._feature = feature
-            self.set(plot_axes=None)
+            self._follow_clusters(classes)
         if self.options.view.needs_truth and not (result and result.truths):
             self.set(view=DisplayOptions.view)
+
+    def _follow_clusters(self, classes: list[tuple[int, ...]]) -> None:
+        """What was selected or hidden stays so through grouping, but not through another K."""
+        before, self._classes = self._classes, classes
+        same_k = sum(map(len, before)) == sum(map(len, classes))
+        selected, hidden = (
+            {cluster for i, one in enumerate(before) if same_k and i in rows for cluster in one}
+            for rows in (self.options.selected, self.options.hidden)
+        )
+        self.set(
+            selected=frozenset(i for i, one in enumerate(classes) if selected.intersection(one)),
+            hidden=frozenset(i for i, one in enumerate(classes) if one and hidden.issuperset(one)),
+        )

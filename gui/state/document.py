@@ -6,7 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from core.base.lazy import lazy
 from core.clustering.settings import Settings
+from core.evaluation.judgment import Judgment
 from core.images.truth import Truth
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import settled
@@ -50,6 +52,10 @@ class Result:
             truths = tuple(analysis.read_truths())
         return cls(analysis, cloud, animation, truths)
 
+    @lazy
+    def judgment(self) -> Judgment:
+        return Judgment(self.analysis, self.truths)
+
 
 @dataclass(frozen=True, eq=False)
 class _Opening:
@@ -91,6 +97,7 @@ class Document(QObject):
         self.path: Path | None = None
         self._wanted = self._shown = _State()
         self._saved = Project()
+        self._waiting: list[Callable[[], object]] = []
 
     @property
     def project(self) -> Project:
@@ -156,6 +163,13 @@ class Document(QObject):
     ) -> None:
         """`saved` is what the file holds, if that is not `project`."""
         self._want(_State(project, opening=_Opening(path, saved or project, image_set, then)))
+
+    def when_current(self, then: Callable[[], object]) -> None:
+        """Now or, if a result is on its way, once that has come."""
+        if self._wanted is self._shown:
+            then()
+        else:
+            self._waiting.append(then)
 
     def saving(self, path: Path) -> Callable[[], None]:
         """What to call once the project, as it is now, has been written."""
@@ -237,9 +251,12 @@ class Document(QObject):
             self.playRequested.emit()
         if then:
             then()
+        waiting, self._waiting = self._waiting, []
+        for one in waiting:
+            self.when_current(one)
 
     def _go_back(self) -> None:
-        self._wanted = self._shown
+        self._wanted, self._waiting = self._shown, []
         self.resultChanged.emit()
         self.projectChanged.emit()
 

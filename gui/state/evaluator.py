@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from core.base.arrays import Bytes
 from core.evaluation.experiments import noise_agreement
-from core.evaluation.scores import Scores, score, wrong_pixels
+from core.evaluation.scores import Scores, wrong_pixels
 from core.evaluation.silhouette import Silhouette
 from core.render.views import View, truth_labels
 from gui.state.display import Display
@@ -73,13 +73,9 @@ class Evaluator(QObject):
         for key in _JOBS:
             self._document.workers.background.drop(key)
         if result.animation:
-            segmentation, class_map = result.analysis.result()
-            k = len(class_map.classes)
             if result.truths:
-                self._ask(
-                    "scores", lambda: tuple(score(class_map.labels, k, t) for t in result.truths)
-                )
-            if segmentation.settings.noise:
+                self._ask("scores", lambda: tuple(result.judgment.scores))
+            if result.analysis.project.settings.noise:
                 self._ask("agreement", lambda: noise_agreement(result.analysis))
             if before and old.silhouette_known and _same_partition(before, result):
                 self.evaluation = Evaluation(silhouette=old.silhouette, silhouette_known=True)
@@ -129,6 +125,6 @@ def _same_partition(before: Result, after: Result) -> bool:
 
 
 def _silhouette(result: Result) -> Silhouette | None:
-    if silhouette := Silhouette.of(*result.analysis.result()):
+    if silhouette := result.judgment.silhouette:
         _ = silhouette.euclidean, silhouette.squared
     return silhouette

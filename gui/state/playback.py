@@ -4,11 +4,13 @@ import math
 
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
+from core.render.animation import UPDATED
+
 SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 _TICK_MS = 16
-_FIRST_PACE = 1.6
-_QUICKENING = 0.22  # Late iterations move little, so the pace grows with the iteration.
-_STEP_PACE = 5.0
+_FIRST_PACE = 1.1
+_QUICKENING = 0.3  # Late iterations move little, so the pace grows with the iteration.
+_STEP_PACE = 1.4
 
 
 class Playback(QObject):
@@ -16,6 +18,8 @@ class Playback(QObject):
 
     moved = Signal()
     stateChanged = Signal()
+    runWanted = Signal()
+    """Play was pressed with nothing to play."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -49,14 +53,17 @@ class Playback(QObject):
     def toggle(self) -> None:
         if self.playing:
             self._glide(math.ceil(self.time))
+        elif not self.length:
+            self.runWanted.emit()
         elif self.time >= self.length:
             self.replay()
         else:
             self._glide(self.length, playing=True)
 
-    def step(self, frames: int) -> None:
+    def step(self, steps: int) -> None:
+        """Assigning is one step, and updating another."""
         here = self._goal if self.moving and not self.playing else self.time
-        self._glide((math.floor if frames > 0 else math.ceil)(here) + frames)
+        self._glide(((math.floor if steps > 0 else math.ceil)(here / UPDATED) + steps) * UPDATED)
 
     def _glide(self, goal: float, playing: bool = False) -> None:
         self._goal = float(min(max(goal, 0), self.length))
@@ -76,7 +83,9 @@ class Playback(QObject):
     def _tick(self) -> None:
         left = self._goal - self.time
         pace = self.speed * (_FIRST_PACE + _QUICKENING * self.time)
-        stride = (pace if self.playing else _STEP_PACE * max(abs(left), 1)) * self._clock.restart()
+        stride = (
+            pace if self.playing else _STEP_PACE * max(3 * abs(left), 1)
+        ) * self._clock.restart()
         if stride / 1000 >= abs(left):
             self.seek(self._goal)
         else:

@@ -6,10 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QColor, QIcon, QImage, QKeySequence, QPixmap
+from PySide6.QtGui import QAction, QBrush, QColor, QIcon, QImage, QKeySequence, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from core.base.arrays import Array, Bytes
+from gui.widgets.icons import icon
 
 Widget = TypeVar("Widget", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -100,8 +102,12 @@ def action(
     run: Callable[[], object],
     keys: str | QKeySequence.StandardKey = "",
     tip: str = "",
+    icon_name: str = "",
 ) -> QAction:
     made = QAction(text, parent)
+    if icon_name:
+        made.setIcon(icon(icon_name))
+        made.setIconVisibleInMenu(False)
     made.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
     shortcut = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
     made.setToolTip((tip or made.toolTip()) + (f" ({shortcut})" if shortcut else ""))
@@ -111,22 +117,37 @@ def action(
 
 def action_button(source: QAction, text: str, primary: bool = False) -> QPushButton:
     made = button(text, source.toolTip(), source.trigger, primary)
-    made.setEnabled(source.isEnabled())
+    made.setIcon(source.icon())
+    made.setCheckable(source.isCheckable())
+
+    def follow() -> None:
+        made.setEnabled(source.isEnabled())
+        made.setChecked(source.isChecked())
+
+    made.clicked.connect(follow)
     source.enabledChanged.connect(made.setEnabled)
+    source.toggled.connect(made.setChecked)
+    follow()
     return made
 
 
-def tool_button(source: QAction, icon: QIcon) -> QToolButton:
-    made = having(
-        QToolButton(), icon=icon, toolTip=source.toolTip(), accessibleName=source.iconText()
-    )
-    made.clicked.connect(source.trigger)
+def tool_button(source: QAction) -> QToolButton:
+    """Its icon or, if it has none, its short text."""
+    made = having(QToolButton(), accessibleName=source.iconText())
+    made.setDefaultAction(source)
     return made
+
+
+def segments(*buttons: QToolButton) -> QFrame:
+    """Choices that belong together, in one frame."""
+    frame = having(QFrame(), objectName="segments")
+    frame.setLayout(row(*buttons, spacing=0, margin=1))
+    return frame
 
 
 def choice(titles: Mapping[str, str], tip: str) -> QComboBox:
     """Each item's data is its key."""
-    made = having(QComboBox(), toolTip=tip, minimumContentsLength=8)
+    made = having(QComboBox(), toolTip=tip, minimumContentsLength=8, maxVisibleItems=24)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     for key, title in titles.items():
         made.addItem(title, key)
@@ -137,23 +158,37 @@ def q_color(rgb: Array | tuple[float, ...]) -> QColor:
     return QColor(*(round(float(level)) for level in rgb))
 
 
-def q_image(rgba: Bytes) -> QImage:
+def q_image(rgba: Bytes, premultiplied: bool = False) -> QImage:
     """A copy, in the format that Qt draws fastest."""
-    pixels = np.ascontiguousarray(rgba)
-    view = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
-    return view.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+    pixels, formats = np.ascontiguousarray(rgba), QImage.Format
+    layout = formats.Format_RGBA8888_Premultiplied if premultiplied else formats.Format_RGBA8888
+    view = QImage(pixels.data, pixels.shape[1], pixels.shape[0], layout)
+    return view.convertToFormat(formats.Format_ARGB32_Premultiplied)
 
 
-def q_icon(rgba: Bytes) -> QIcon:
-    made, pixmap = QIcon(), QPixmap.fromImage(q_image(rgba))
-    for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):  # Selection would tint it.
-        made.addPixmap(pixmap, mode)
-    return made
+def checkers(side: int = 8) -> QBrush:
+    """The usual sign of transparency. It is light in both themes, so that dark layers show."""
+    pattern = QImage(2 * side, 2 * side, QImage.Format.Format_RGB32)
+    pattern.fill("#f4f4f4")
+    with QPainter(pattern) as painter:
+        for corner in (0, side):
+            painter.fillRect(corner, corner, side, side, "#d8d8d8")
+    return QBrush(pattern)
 
 
-def swatch(rgb: Array | tuple[float, ...], side: int = 12) -> QIcon:
-    made, pixmap = QIcon(), QPixmap(side, side)
-    pixmap.fill(q_color(rgb))
+def untinted(pixmap: QPixmap) -> QIcon:
+    """An icon that keeps its colors in a selected row."""
+    made = QIcon()
     for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
         made.addPixmap(pixmap, mode)
     return made
+
+
+def q_icon(rgba: Bytes) -> QIcon:
+    return untinted(QPixmap.fromImage(q_image(rgba)))
+
+
+def swatch(rgb: Array | tuple[float, ...], side: int = 12) -> QIcon:
+    pixmap = QPixmap(side, side)
+    pixmap.fill(q_color(rgb))
+    return untinted(pixmap)

@@ -2,11 +2,39 @@
 
 import math
 
-from PySide6.QtGui import QValidator
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QValidator
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QWidget,
+)
 
 from core.project.scale import LENGTH_UNITS
 from gui.widgets.basic import choice, column, label, row
+
+_EDITING = "Copy", "Cut", "Paste", "SelectAll", "DeleteStartOfWord"
+
+
+class ShortcutsFirst(QObject):
+    """A filter for number boxes, which would keep Space, Home and Ctrl+E for editing text."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)):
+            return False
+        is_command = event.modifiers() & Qt.KeyboardModifier.ControlModifier and (
+            event.key() < Qt.Key.Key_Escape
+            and not any(event.matches(QKeySequence.StandardKey[name]) for name in _EDITING)
+        )
+        if is_command or event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End):
+            assert isinstance(watched, QAbstractSpinBox)
+            watched.interpretText()
+            event.ignore()
+            return True
+        return False
 
 
 class ShortNumberBox(QDoubleSpinBox):

@@ -1,6 +1,6 @@
 """A plain, read-only table that copies to the clipboard."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QLocale, QMimeData, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from core.export.tables import Row, clipboard_html, clipboard_text
 from gui.widgets.basic import action
+
+TABLE_KINDS = {".xlsx": "Excel workbook", ".csv": "CSV table"}
 
 
 def copy_rows(rows: Sequence[Row]) -> None:
@@ -18,9 +20,23 @@ def copy_rows(rows: Sequence[Row]) -> None:
     QGuiApplication.clipboard().setMimeData(mime)
 
 
+class _Cell(QTableWidgetItem):
+    """Sorts by its value, and not by its text."""
+
+    def __init__(self, text: str, value: object, place: int) -> None:
+        super().__init__(text)
+        self.place = place
+        self._order = (1, value, "") if isinstance(value, int | float) else (0, 0, text)
+
+    def __lt__(self, other: QTableWidgetItem) -> bool:
+        return isinstance(other, _Cell) and self._order < other._order
+
+
 class TextTable(QTableWidget):
-    def __init__(self) -> None:
+    def __init__(self, titles: Mapping[str, str] | None = None, sortable: bool = False) -> None:
+        """With `titles`, texts are identifiers, which are shown by those or as words."""
         super().__init__()
+        self._titles = titles
         self.rows: list[Row] = []
         """What is copied: the headings, then the values in full."""
         self.setShowGrid(False)
@@ -38,12 +54,20 @@ class TextTable(QTableWidget):
             Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
         )
         self.horizontalHeader().setStretchLastSection(True)
+        if sortable:
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self.horizontalHeader().sectionClicked.connect(
+                lambda: self.horizontalHeader().setSortIndicatorShown(True)
+            )
+            self.horizontalHeader().sortIndicatorChanged.connect(self.sortItems)
+            self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            self.horizontalHeader().setResizeContentsPrecision(0)
 
     def set_rows(self, rows: Sequence[Row]) -> None:
         self.rows = [rows[0]]
         self.setRowCount(0)
         self.setColumnCount(len(rows[0]))
-        self.setHorizontalHeaderLabels([str(heading) for heading in rows[0]])
+        self.setHorizontalHeaderLabels([self._text(heading) for heading in rows[0]])
         for row in rows[1:]:
             self.add_row(row)
         self.horizontalHeader().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
@@ -52,10 +76,18 @@ class TextTable(QTableWidget):
         self.rows.append(row)
         self.insertRow(index := self.rowCount())
         for column, value in enumerate(row):
-            text = (
-                "–" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-            )
-            self.setItem(index, column, QTableWidgetItem(text))
+            self.setItem(index, column, _Cell(self._text(value), value, len(self.rows) - 1))
+
+    def row_at(self, index: int) -> Row:
+        """However the table has been sorted."""
+        cell = self.item(index, 0)
+        assert isinstance(cell, _Cell)
+        return self.rows[cell.place]
+
+    def _text(self, value: object) -> str:
+        if isinstance(value, str) and self._titles is not None:
+            return self._titles.get(value, value.replace("_", " ").capitalize())
+        return "–" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
     def copy(self) -> None:
         copy_rows(self.rows)

@@ -1,10 +1,14 @@
 """The light and dark themes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
+
+from resources import STYLE_IMAGES
 
 CHOICES = ("system", "light", "dark")
 
@@ -40,16 +44,47 @@ QPushButton:pressed, QPushButton:checked {{ background: {tint}; border-color: {a
 QPushButton[primary="true"] {{ background: {accent}; border-color: {accent}; color: white }}
 QPushButton[primary="true"]:hover, QPushButton[primary="true"]:focus {{ border-color: {text} }}
 QPushButton:disabled {{ background: {window}; border-color: {line}; color: {faint} }}
+QPushButton[listed="true"] {{ text-align: left }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px 2px }}
-QToolButton:hover, QToolButton:focus {{ border-color: {line} }}
-QToolButton:pressed, QToolButton:checked {{ background: {tint} }}
-QToolButton[heading="true"] {{ background: none; font-weight: bold }}
+QToolButton[framed="true"] {{ background: {button}; border-color: {line}; padding: 3px 5px }}
+QToolButton:hover, QToolButton:focus {{ border-color: {line}; background: {button} }}
+QToolButton:pressed, QToolButton:checked, QToolButton[framed="true"]:checked {{
+    background: {tint}; border-color: {accent} }}
+QToolButton[quiet="true"]:checked {{ background: none; border-color: transparent }}
+QToolButton[quiet="true"]:checked:hover {{ border-color: {line} }}
+QToolButton[heading="true"] {{ background: none; border-color: transparent; font-weight: bold }}
+QToolButton[heading="true"]:focus {{ border-color: {line} }}
+#segments {{ background: {stage}; border: 1px solid {line}; border-radius: 6px }}
+#segments QToolButton {{ padding: 2px 1px }}
+#segments QToolButton:checked {{ background: {button}; border-color: {accent} }}
+#workspaces QToolButton {{ padding: 3px 14px; font-weight: bold }}
+#bar {{ border: none; border-bottom: 1px solid {line} }}
+QComboBox, QAbstractSpinBox, QLineEdit {{ background: {panel}; border: 1px solid {line};
+    border-radius: 5px; padding: 3px 2px 3px 5px }}
+QComboBox:hover, QComboBox:focus, QAbstractSpinBox:focus, QLineEdit:focus {{
+    border-color: {accent} }}
+QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{
+    border: none; width: 18px }}
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{images}/down.svg");
+    width: 12px; height: 12px }}
+QAbstractSpinBox::up-arrow {{ image: url("{images}/up.svg"); width: 12px; height: 12px }}
+QScrollBar {{ background: transparent; border: none; margin: 0 }}
+QScrollBar:vertical {{ width: 9px }}
+QScrollBar:horizontal {{ height: 9px }}
+QScrollBar::handle {{ background: {line}; border-radius: 3px; margin: 1px; min-height: 24px }}
+QScrollBar::handle:horizontal {{ min-height: 0; min-width: 24px }}
+QScrollBar::handle:hover {{ background: {faint} }}
+QScrollBar::add-line, QScrollBar::sub-line {{ border: none; width: 0; height: 0 }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none }}
 QLabel[role="faint"] {{ color: {faint} }}
 QLabel[role="heading"] {{ font-weight: bold }}
 QLabel[role="alarm"] {{ color: {alarm} }}
 QLabel[role="notice"] {{ background: {tint}; border-radius: 5px }}
-QCheckBox::indicator:unchecked, QTableView::indicator:unchecked {{ background: {panel};
-    border: 1px solid {faint}; border-radius: 2px; width: 12px; height: 12px }}
+QCheckBox::indicator, QAbstractItemView::indicator {{ background: {panel};
+    border: 1px solid {faint}; border-radius: 3px; width: 12px; height: 12px }}
+QCheckBox::indicator:checked, QAbstractItemView::indicator:checked {{ background: {accent};
+    border-color: {accent}; image: url("{images}/tick.svg") }}
+QCheckBox::indicator:checked:disabled {{ background: {faint}; border-color: {faint} }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {line} }}
 QTabBar::tab {{ padding: 5px 6px; color: {faint}; border-bottom: 2px solid transparent }}
 QTabBar::tab:selected {{ color: {text}; border-color: {accent} }}
@@ -66,7 +101,8 @@ QProgressBar {{ border: none; background: {line}; border-radius: 3px; max-height
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px }}
 QStatusBar {{ border-top: 1px solid {line} }}
 QStatusBar::item {{ border: none }}
-QMainWindow::separator, QSplitter::handle {{ background: {window}; width: 4px; height: 6px }}
+QSplitter::handle {{ background: {window}; width: 5px; height: 5px }}
+QSplitter::handle:hover {{ background: {tint} }}
 """
 
 _current = LIGHT
@@ -74,6 +110,17 @@ _current = LIGHT
 
 def theme() -> Theme:
     return _current
+
+
+@contextmanager
+def as_if_light() -> Iterator[None]:
+    """For drawing a figure that is saved."""
+    global _current
+    chosen, _current = _current, LIGHT
+    try:
+        yield
+    finally:
+        _current = chosen
 
 
 def apply_theme(choice: str) -> None:
@@ -99,4 +146,5 @@ def apply_theme(choice: str) -> None:
     QApplication.setPalette(palette)
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    application.setStyleSheet(_STYLE.format(**{k: v.name() for k, v in vars(colors).items()}))
+    names = {name: color.name() for name, color in vars(colors).items()}
+    application.setStyleSheet(_STYLE.format(images=STYLE_IMAGES.as_posix(), **names))

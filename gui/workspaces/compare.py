@@ -1,168 +1,245 @@
-"""Several runs side by side, on one timeline."""
+"""Several runs side by side, on one timeline, and the verdict on them."""
 
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QToolButton
 
-from core.base.arrays import Floats
-from core.base.files import whole_file
-from core.clustering.sampled_image import SampledImage
-from core.clustering.settings import Settings
+from core.clustering.segmentation import Segmentation
+from core.clustering.settings import ALGORITHMS, SHORT_TITLES, STARTS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, compare
 from core.features.color_spaces import SPACES
-from core.render.animation import Animation
-from core.render.point_cloud import PointCloud
+from core.features.placement import Placement
+from core.render.comparison import Comparison
+from core.render.narration import PLAYING, steps_sentence
+from core.render.series import SERIES, algorithm_style
+from core.render.views import View
 from gui.canvas.camera import Camera
+from gui.commands.actions import Actions
 from gui.commands.context import Context
 from gui.panels.run_column import RunColumn
+from gui.panels.space_bar import SpaceBar
 from gui.panels.status import StatusLine
 from gui.panels.transport import Transport
 from gui.panels.view_bar import ViewBar
 from gui.plots.error_plot import ErrorPlot
-from gui.plots.plot import SERIES_COLORS
-from gui.state.document import Result
+from gui.plots.space_layout import Framing
 from gui.state.jobs import Job
-from gui.state.playback import Playback
-from gui.widgets.basic import button, choice, column, label, row
+from gui.widgets.basic import action, choice, column, having, row, segments, tool_button
 from gui.widgets.prompts import pick_new_file
+from gui.widgets.sentence import Sentence
+from gui.workspaces.page import RunsPage
+
+_NOTHING = Comparison({}, None)
+_VIEWS = View.ORIGINAL, View.SEGMENTS, View.OVERLAY, View.OUTLINES
+_SPACES_NOTE = (
+    "Each color space has its own units, so the plot gives errors as a share of the variance."
+)
+_LINES_ON_A_SCREEN = 42
 
 
-class ComparePage(QWidget):
-    closeRequested = Signal()
-
-    def __init__(
-        self,
-        context: Context,
-        views: list[QAction],
-        playing: dict[str, QAction],
-        status: StatusLine,
-    ) -> None:
-        super().__init__()
-        self._context, self._document = context, context.document
-        self.animations: dict[str, Animation] = {}
-        self.playback = Playback(self)
-        self._compared: object = None
-        self._camera, self._status = Camera(self), status
+class ComparePage(RunsPage):
+    def __init__(self, context: Context, actions: Actions, status: StatusLine) -> None:
+        super().__init__(context, status)
+        self.comparison = _NOTHING
         self.columns: list[RunColumn] = []
-        self._panes = row(spacing=8)
+        self._compared: tuple[object, ...] = ()
+        self._runs: dict[str, Segmentation] = {}
+        self._camera, self._panes = Camera(self), row(spacing=8)
         self.mode = choice(
             {"algorithms": "Algorithms", "spaces": "Color spaces"}, "What to compare"
         )
-        self.mode.setMinimumContentsLength(11)
-        self.mode.currentIndexChanged.connect(self._compare)
-        self.save = button("Save GIF…", "Save this playback for slides", self._ask_to_save)
-        self.back = button("Close", "Back to the single run (Esc)", self.closeRequested.emit)
-        self.errors = ErrorPlot(self.playback)
-        self.transport = Transport(self.playback, playing)
-        bar = ViewBar(context.display, [view for view in views if view.data().shows_classes])
-        heading = row(label("Compare"), self.mode, bar, self.save, self.back, spacing=10)
-        heading.setStretchFactor(bar, 1)
-        self.errors.setMaximumHeight(self.fontMetrics().height() * 10)
-        parts = heading, self._panes, self.errors, self.transport
-        self.setLayout(column(*parts, margin=6, grow=self._panes))
+        self.mode.setMinimumContentsLength(9)
+        self.mode.currentIndexChanged.connect(self.update_runs)
+        self.algorithms = {name: self._toggle(name) for name in COMPARED_ALGORITHMS}
+        self._toggles = segments(*self.algorithms.values())
+        self.space_bar = SpaceBar(context.plane_camera)
+        self.save = having(QPushButton("Save"), focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.save.setMenu(menu := QMenu(self))
+        menu.addAction("Animation, 1920 × 1080…", partial(self.ask_to_save, ".gif", True))
+        menu.addAction("Small Animation…", partial(self.ask_to_save, ".gif", False))
+        menu.addAction("This Moment, 1920 × 1080…", partial(self.ask_to_save, ".png", True))
+        self.back = tool_button(
+            action(self, "Close (Esc)", self.closeRequested.emit, icon_name="close")
+        )
+        self.sentence, self.errors = Sentence(4), ErrorPlot(context, self.playback)
+        self.transport = Transport(self.playback, actions.playing)
+        self.views = ViewBar(
+            context.display, [one for one in actions.views if one.data() in _VIEWS]
+        )
+        heading = row(self.mode, self._toggles, None, self.space_bar, self.save, self.back)
+        footer = row(
+            column(self.views, self.sentence, self.transport, spacing=2), self.errors, spacing=10
+        )
+        footer.setStretch(0, 4)
+        footer.setStretch(1, 3)
+        self.setLayout(column(heading, self._panes, footer, margin=6, grow=self._panes))
         self.add_column()
-        self.active = False
-        self._document.resultChanged.connect(self._compare)
-        self._document.playRequested.connect(self.playback.replay)
+        self.document.playRequested.connect(self.playback.replay)
+        for signal in (self.playback.moved, self.playback.stateChanged):
+            signal.connect(self._narrate)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.errors.setFixedHeight(max(9 * self.fontMetrics().height(), self.height() // 5))
 
     def add_column(self) -> bool:
         """Whether one more could be needed, and so was made."""
         if wanted := len(self.columns) < len(SPACES):
-            self.columns.append(one := RunColumn(self._context, self.playback, self._camera))
+            self.columns.append(one := RunColumn(self.context, self.playback, self._camera))
             one.hide()
             self._panes.addWidget(one, 1)
-            self._status.follow(one.pane.canvas)
+            self.status.follow(one.pane.canvas)
+            one.pane.chose.connect(self._start_at)
+            one.pane.plot.grip.picked.connect(partial(self._select, one))
         return wanted
 
-    def set_active(self, active: bool) -> None:
-        self.active = active
-        if active:
-            self._compare()
-        elif self._compared:
-            self._context.workers.interactive.drop("compare")
-            self._compared = None
-            self._show(None, {})
+    def set_presenting(self, presenting: bool) -> None:
+        line = self.screen().size().height() // _LINES_ON_A_SCREEN
+        points = line * 72 / self.logicalDpiY()
+        while self.add_column():
+            pass
+        for one in self.columns:
+            one.setStyleSheet(f"font-size: {0.95 * points:.0f}pt" * presenting)
+        self.sentence.setStyleSheet(f"font-size: {1.2 * points:.0f}pt" * presenting)
+        self.sentence.set_lines(2 if presenting else 4)
+        for part in (self.errors, self.save, self.views):
+            part.setVisible(not presenting)
 
-    def save_gif(self, path: Path) -> None:
-        animations, false_colors = self.animations, self._context.display.options.false_colors
-
-        def write() -> None:
-            from core.export.gif import write_animation
-
-            with whole_file(path) as partial:
-                write_animation(partial, animations, false_colors)
-
-        told = self._status.tell
-        job = Job(
-            ("save", path), "Saving the GIF", write, lambda _: told(f"Saved {path}"), writes=True
-        )
-        self._context.workers.background.submit(job)
-
-    def _ask_to_save(self) -> None:
-        if path := pick_new_file(self, "Save the Comparison", "compare", {".gif": "Animated GIF"}):
-            self.save_gif(path)
-
-    def _compare(self) -> None:
-        if not (self.active and (result := self._document.result)):
+    def update_runs(self) -> None:
+        result = self.document.result
+        assert result
+        segmentation, spaces = result.analysis.result()[0], self.mode.currentData() == "spaces"
+        chosen = [ALGORITHMS[name] for name, one in self.algorithms.items() if one.isChecked()]
+        if self._compared == (segmentation, spaces, chosen):
             return
-        spaces = self.mode.currentData() == "spaces"
-        if not (segmentation := result.analysis.segmentation):
-            self.closeRequested.emit()
-        elif self._compared != (segmentation, spaces):
-            self._compared = segmentation, spaces
-            self._show(None, {})
-            job = Job(
-                "compare",
-                "Comparing",
-                lambda: _animations(segmentation.sampled, result.analysis.project.settings, spaces),
-                lambda animations: self._show(result, animations),
-                abandoned=self.closeRequested.emit,
-            )
-            self._context.workers.interactive.submit(job)
-
-    def _show(self, result: Result | None, animations: dict[str, Animation]) -> None:
-        self.animations, spaces = animations, self.mode.currentData() == "spaces"
-        self.save.setEnabled(bool(animations))
+        settings = result.analysis.project.settings
+        known = self._runs if self._compared[:2] == (segmentation, spaces) else {}
+        self._compared, self._runs = (segmentation, spaces, chosen), known
+        self._toggles.setVisible(not spaces)
         # Laid out while the runs are worked out, which leaves less to do when they arrive.
-        count = len(animations) or len(SPACES if spaces else COMPARED_ALGORITHMS)
+        self._show(_NOTHING, len(SPACES if spaces else chosen))
+
+        def work() -> tuple[dict[str, Segmentation], Comparison]:
+            runs = known or compare(segmentation.sampled, settings, spaces)
+            shown = {title: one for title, one in runs.items() if spaces or title in chosen}
+            return runs, Comparison.of(shown, runs.get(ALGORITHMS["robust"]))
+
+        def done(worked_out: tuple[dict[str, Segmentation], Comparison]) -> None:
+            self._runs, comparison = worked_out
+            self._show(comparison, len(comparison.animations))
+
+        start = STARTS.get(settings.start, "By hand")
+        self.describe(
+            f"K = {settings.k} · start: {start} · click a pane to start every prototype there"
+        )
+        job = Job("compare", "Comparing", work, done, abandoned=self.closeRequested.emit)
+        self.context.workers.interactive.submit(job)
+
+    def forget(self) -> None:
+        self.context.workers.interactive.drop("compare")
+        self._compared, self._runs = (), {}
+        self._show(_NOTHING, 0)
+
+    def ask_to_save(self, suffix: str, slide: bool) -> None:
+        kind = "Animated GIF" if suffix == ".gif" else "PNG image"
+        if not (path := pick_new_file(self, "Save the Comparison", "compare", {suffix: kind})):
+            return
+        comparison, time = self.comparison, self.playback.time
+        false_colors = self.context.display.options.false_colors
+
+        def write(partial_file: Path) -> None:
+            from core.export.gif import Sheet
+
+            sheet = Sheet(comparison, false_colors, slide)
+            sheet.write_animation(partial_file) if suffix == ".gif" else sheet.write_figure(
+                partial_file, time
+            )
+
+        self.context.save_file(path, write)
+
+    def _toggle(self, name: str) -> QToolButton:
+        def toggled() -> None:
+            if sum(one.isChecked() for one in self.algorithms.values()) < 2:
+                made.setChecked(True)
+            self.update_runs()
+
+        made = having(
+            QToolButton(),
+            text=SHORT_TITLES[name],
+            checkable=True,
+            checked=True,
+        )
+        made.setToolTip(f"Show or hide {ALGORITHMS[name]}. Two always stay.")
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        made.clicked.connect(toggled)
+        return made
+
+    def _start_at(self, placement: Placement) -> None:
+        self.context.prototypes.start_from((placement,) * self.document.settings.k)
+
+    def _select(self, clicked: RunColumn, index: int) -> None:
+        """In every pane, the prototype that started in the same place."""
+        assert clicked.pane.animation
+        place = clicked.pane.animation.run.tie_order.tolist().index(index)
+        wanted = index not in clicked.pane.selected
+        for pane in (one.pane for one in self.columns):
+            if pane.animation:
+                pane.selected = frozenset([int(pane.animation.run.tie_order[place])] * wanted)
+                pane.refresh()
+        self._narrate()
+
+    def _show(self, comparison: Comparison, count: int) -> None:
+        self.comparison, animations, result = (
+            comparison,
+            comparison.animations,
+            self.document.result,
+        )
+        spaces = self.mode.currentData() == "spaces"
+        self.save.setEnabled(bool(animations))
         while len(self.columns) < count:
             self.add_column()
         for index, one in enumerate(self.columns):
-            one.pane.clear()
+            one.clear()
             one.setVisible(index < count)
-        shared = _common_extent(animations) if animations and not spaces else None
-        for one, color, (title, animation) in zip(
-            self.columns, SERIES_COLORS, animations.items(), strict=False
+        paths, runs = tuple(one.path for one in animations.values()), {}
+        for one, style, (title, animation) in zip(
+            self.columns, SERIES, animations.items(), strict=False
         ):
             assert result
-            one.title.setText(title)
-            one.title.setStyleSheet(f"color: {color}")
-            one.pane.plot.title = f"Color plot, {title}"
-            one.pane.load(
-                result.analysis.loaded.prepared.noisy, animation.cloud, animation, extent=shared
+            runs[title] = (
+                animation.run,
+                style if spaces else algorithm_style(animation.settings.algorithm),
             )
-        variances = {
-            title: animation.sampled.samples.sigma**2 for title, animation in animations.items()
-        }
-        self.errors.show_runs(
-            {t: animation.run for t, animation in animations.items()}, variances if spaces else None
-        )
-        self.playback.reset(
-            max((animation.run.iterations for animation in animations.values()), default=0)
-        )
+            one.title.setText(title)
+            one.standing = comparison.verdict.standings[title] if comparison.verdict else None
+            one.pane.plot.title = f"Color space, {title}"
+            # One scale for all, so that they can be compared by eye.
+            framing = None if spaces else Framing(animation.cloud, paths)
+            one.pane.show_run(result.analysis.loaded.prepared.noisy, animation, framing)
+        if animations:
+            self.space_bar.show_axes(None if spaces else next(iter(animations.values())).cloud.axes)
+        variances = {title: one.sampled.samples.sigma**2 for title, one in animations.items()}
+        self.errors.show_runs(runs, variances if spaces else None)
+        self.playback.reset(comparison.length)
         self.playback.replay()
 
-
-def _common_extent(animations: dict[str, Animation]) -> Floats:
-    """One scale for all, so that they can be compared by eye."""
-    extents = np.vstack([animation.extent() for animation in animations.values()])
-    return np.stack([extents.min(axis=0), extents.max(axis=0)])
-
-
-def _animations(sampled: SampledImage, settings: Settings, spaces: bool) -> dict[str, Animation]:
-    runs = compare(sampled, settings, spaces)
-    clouds = {one: PointCloud.of(one) for one in {run.sampled for run in runs.values()}}
-    return {t: Animation.of_segmentation(one, clouds[one.sampled]) for t, one in runs.items()}
+    def _narrate(self) -> None:
+        playback, animations = self.playback, self.comparison.animations.values()
+        trap = next(
+            (one.trap.sentence.partition(".")[0] + ". " for one in self._runs.values() if one.trap),
+            "",
+        )
+        if not animations:
+            self.sentence.say("")
+        elif self.columns[0].pane.selected:
+            self.sentence.say(
+                "The brighter a pixel, the harder it pulls on the selected prototype."
+            )
+        elif playback.time == playback.length:
+            self.sentence.say(trap + (self.comparison.sentence or _SPACES_NOTE), "notice")
+        elif playback.playing:
+            self.sentence.say(trap + PLAYING)
+        else:
+            self.sentence.say(steps_sentence([one.at(playback.time) for one in animations]))

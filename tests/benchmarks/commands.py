@@ -14,6 +14,7 @@ from sklearn.metrics import silhouette_score
 
 from core.clustering.segmentation import segment_image
 from core.clustering.settings import Settings
+from core.evaluation.judgment import Judgment
 from core.evaluation.silhouette import Silhouette
 from core.export.exporter import KINDS, Exporter
 from core.features.color_spaces import convert
@@ -91,7 +92,7 @@ def exports(folder):
     analyses = [analyze(Project((ProjectImage(unseen_jpeg(folder, *size)),))) for size in SIZES]
     for kind in KINDS:
         writes = (
-            partial(Exporter.of(one).write, folder / "out", [kind], overwrite=True)
+            partial(Exporter.of(Judgment(one)).write, folder / "out", [kind], overwrite=True)
             for one in analyses
         )
         print_row(f"`{kind}`", *(ms(best_time(write)) for write in writes))

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 
 from core.clustering.sampled_image import SampledImage
 from core.clustering.segmentation import segment, segment_image
-from core.clustering.settings import STARTS, Settings
+from core.clustering.settings import STARTS, TRAP, Settings
 from core.images.image import Image
 from core.images.reading import read_image
 from tests.benchmarks.common import best_time, bsds_images, large_paths, print_header, print_row
@@ -28,7 +28,8 @@ def quality(name, images, base):
         sampled = SampledImage.of(image, base)
         points, counts = sampled.samples.features.T.astype(np.float64), sampled.samples.weights
         for k in KS:
-            ends = [segment(sampled, replace(base, k=k, start=start)).run.last for start in STARTS]
+            starts = (replace(base, k=k, start=start) for start in STARTS if start != TRAP)
+            ends = [segment(sampled, settings).run.last for settings in starts]
             peer = KMeans(k, n_init=10, random_state=0).fit(points, sample_weight=counts)
             best = min(peer.inertia_ / counts.sum(), *(end.error for end in ends))
             ratios += [end.error / best for end in ends]

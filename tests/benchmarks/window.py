@@ -17,6 +17,7 @@ from core.images.reading import read_image
 from core.render.views import View
 from gui.app.launch import configure
 from gui.app.main_window import MainWindow
+from gui.state.display import Workspace
 from tests.benchmarks.common import best_time, print_header, print_row, unseen_jpeg
 from tests.pictures import save
 
@@ -95,7 +96,7 @@ def measure(path, folder):
     before = context.document.result
     watch.time(
         "Changing K",
-        lambda: window.controls.main.k.setValue(8),
+        lambda: window.stage.controls.main.k.setValue(8),
         lambda: context.document.result is not before and not context.workers.drawing.jobs,
     )
     frames_per_second(watch, "Playback, frames a second", canvas, playback)
@@ -109,8 +110,8 @@ def measure(path, folder):
     context.display.set(view=View.SEGMENTS)
     mask = save(folder / "mask.png", context.document.result.analysis.class_map.labels * 30)
     watch.time("Reading a mask and scoring", lambda: window.masks.use([mask]))
-    window.metrics.tabs.setCurrentWidget(window.metrics.choose_k)
-    watch.time("Sweeping K from 2 to 8", window.metrics.choose_k.sweep)
+    window.stage.metrics.tabs.setCurrentWidget(window.stage.metrics.choose_k)
+    watch.time("Sweeping K from 2 to 8", window.stage.metrics.choose_k.sweep)
     for title, command in (
         ("Stress test", commands.stress),
         ("Agreement under noise", commands.noise_plot),
@@ -120,21 +121,44 @@ def measure(path, folder):
         for dialog in window.findChildren(QDialog):
             dialog.reject()
     watch.time(
-        "Compare, until it plays", commands.compare.trigger, lambda: window.compare_page.animations
+        "Compare, until it plays",
+        commands.compare.trigger,
+        lambda: window.stage.compare_page.comparison.animations,
     )
-    page = window.compare_page
+    page = window.stage.compare_page
     frames_per_second(watch, "Compare, frames a second", page.columns[0].pane.canvas, page.playback)
     watch.time("Leaving Compare", commands.compare.trigger)
+    watch.time(
+        "Present, until it plays", commands.present.trigger, lambda: page.comparison.animations
+    )
+    frames_per_second(watch, "Present, frames a second", page.columns[0].pane.canvas, page.playback)
+    watch.time("Leaving Compare", commands.present.trigger)
+    maps = window.stage.failure_page
+    watch.time("The first failure map", commands.failure_map.trigger, lambda: maps.map)
+    commands.failure_map.trigger()
+    watch.time("Finding a trap", commands.trap.trigger, lambda: context.document.current)
+    playback.seek(playback.length)
+    context.display.set(selected=frozenset([0]))
+    frames_per_second(watch, "Playback with a selection, frames a second", canvas, playback)
+    context.display.set(selected=frozenset())
+    for workspace in reversed(Workspace):
+        watch.time("Switching workspace", lambda: context.display.switch_to(workspace))
     plot = window.pane.plot
-    grab = QPointF(*plot.grip.centers[0][0]).toPoint()
-    QTest.mousePress(plot.viewport(), LEFT, PLAIN, grab)
+    for dot in plot.space_layout().dots[:5]:
+        watch.time("Pointing at the cloud", lambda: QTest.mouseMove(plot, QPointF(*dot).toPoint()))
+    context.plane_camera.set(solid=True)
+    for _ in range(5):
+        watch.time("Turning the cloud", lambda: context.plane_camera.turn(0.1, 0))
+    context.plane_camera.set(solid=False)
+    watch.wait()
+    grab = QPointF(*plot.grip.centers[0]).toPoint()
+    QTest.mousePress(plot, LEFT, PLAIN, grab)
     for step in np.arange(8, 40, 8).tolist():
         point = grab + QPoint(step, 0)
-        watch.time(
-            "Dragging a prototype, to its preview", lambda: QTest.mouseMove(plot.viewport(), point)
-        )
-    QTest.mouseRelease(plot.viewport(), LEFT, PLAIN, point)
+        watch.time("Dragging a prototype, to its preview", lambda: QTest.mouseMove(plot, point))
+    QTest.mouseRelease(plot, LEFT, PLAIN, point)
     watch.wait()
+    window.files.if_work_is_safe = lambda go_on: go_on()
     window.close()
     return watch
 

@@ -163,13 +163,12 @@ def test_the_plot_has_scikit_learns_principal_components_and_the_channels(tmp_pa
     path = save_channels(tmp_path / "a.ome.tif", many_channels(6))
     cloud = PointCloud.of(analyze(Project((ProjectImage(path),))).sampled)
     points, axes = cloud.features[:, :BY_PIXEL].T.astype(float), cloud.axes
-    shown = cloud.coordinates[:BY_PIXEL]
-    np.testing.assert_allclose(
-        abs(shown[:, axes.default]), abs(PCA(3).fit_transform(points)), atol=1e-6
-    )
-    assert axes.names[:6] == tuple(many_channels(6)) and np.array_equal(shown[:, :6], points)
-    moved = axes.moved(points[0], {6: 10.0, 2: 500.0})
-    np.testing.assert_allclose(axes.project(moved)[[6, 2]], [10, 500])
+    shown = cloud.projected(axes.unturned())[:BY_PIXEL, [0, 2, 1]]
+    np.testing.assert_allclose(abs(shown), abs(PCA(3).fit_transform(points)), atol=1e-6)
+    assert axes.names[:6] == tuple(many_channels(6)) and axes.widest == (6, 7)
+    assert np.array_equal(cloud.projected(axes.flat(4, 1))[:BY_PIXEL, :2], points[:, [4, 1]])
+    mixed = axes.flat(6, 2)
+    np.testing.assert_allclose(mixed.project(mixed.moved(points[0], 10, 500))[:2], [10, 500])
 
 
 @needs_cases

@@ -17,6 +17,7 @@ from core.base.file_names import folder_names, safe_name
 from core.base.files import inputs_at
 from core.clustering.settings import Settings
 from core.errors import UserError
+from core.evaluation.judgment import Judgment
 from core.export import pictures
 from core.export.exporter import KINDS, Exporter
 from core.export.tables import clipboard_text
@@ -36,7 +37,7 @@ def exporter_of(path, k=3, regions=(), name=None, pixel_size_um=None):
     analysis = analyze(Project((entry,), Settings(k)))
     if name:
         analysis = analyze(with_classes(analysis, lambda c: renamed(c, 0, name)), 0, analysis)
-    return Exporter.of(analysis)
+    return Exporter.of(Judgment(analysis))
 
 
 def stacked(folder):
@@ -99,8 +100,8 @@ def test_the_pictures_and_the_table(tmp_path, striped):
     assert np.flatnonzero(changed.any(axis=0)).tolist() == [4, 14]
     assert (tmp_path / "clusters.csv").read_bytes().decode().splitlines()[:2] == [
         '\ufeff"label","color","class","pixels","share","share_of_foreground","area","units",'
-        '"pixel_size_um","pixel_size_source"',
-        '0,"#1428b4","\'=核 <a>",100,0.1666666667,0.1666666667,25,"µm²",0.5,"typed"',
+        '"pixel_size_um","pixel_size_source","silhouette","image_silhouette"',
+        '0,"#1428b4","\'=核 <a>",100,0.1666666667,0.1666666667,25,"µm²",0.5,"typed",1,1',
     ]
     assert json.loads((tmp_path / "run.json").read_text())["settings"]["seed"] == 0
     stack = read_image(tmp_path / "layers.tif")

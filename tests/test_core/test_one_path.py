@@ -17,6 +17,7 @@ from core.base.arrays import EXCLUDED, UNCLASSIFIED
 from core.clustering.sampled_image import SampledImage
 from core.clustering.segmentation import segment
 from core.clustering.settings import Settings
+from core.evaluation.judgment import Judgment
 from core.export.exporter import KINDS, Exporter
 from core.features.kinds import ColorFeature
 from core.features.space import FeatureSpace
@@ -179,7 +180,7 @@ def test_grouped_classes_agree_everywhere_and_run_json_repeats_them(cli, step, k
     analysis = analyze(Project((entry,), Settings(k), min_speck=speck))
     analysis = regrouped(analysis, lambda classes: renamed(grouped(classes, [0, 2]), 0, "Both"))
     counts = analysis.class_map.counts[: k - 1].tolist()
-    Exporter.of(analysis).write(Path("one"), STILL_KINDS, overwrite=True)
+    Exporter.of(Judgment(analysis)).write(Path("one"), STILL_KINDS, overwrite=True)
     for name, written in counts_in_files(Path("one"), k - 1).items():
         assert written == counts, name
     write_project(Path("p.chromaseg"), fitted_project(analysis))

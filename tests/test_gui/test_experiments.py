@@ -1,10 +1,9 @@
-"""Compare, the stress test, noise, the silhouette, choosing K and truth."""
+"""The stress test, noise, the silhouette, choosing K and truth."""
 
-from xml.etree import ElementTree
+import itertools
+from dataclasses import replace
 
 import numpy as np
-import PIL.Image
-from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtWidgets import QDialog, QTextBrowser
 
 from core.render.views import WRONG_COLOR
@@ -13,42 +12,9 @@ from gui.dialogs.stress import StressDialog
 from tests.pictures import load, save, stripes
 
 
-def test_the_demonstration_shows_kmeans_failing_beside_the_others(user, tmp_path):
-    user.click(user.window.welcome.demonstrate)
-    page = user.window.compare_page
-    user.watch(page.playback)
-    columns = [column for column in page.columns if column.isVisible()]
-    assert [column.emptiness.text() for column in columns] == [
-        "4 of 5 clusters empty",
-        *["No empty cluster"] * 3,
-    ]
-    flat = [user.sees(20, 20, c.pane.canvas) == user.sees(300, 30, c.pane.canvas) for c in columns]
-    assert flat == [True, False, False, False]
-    assert user.window.size().toTuple() == (1366, 738)
-    first, last = columns[0].pane.canvas, columns[-1].pane.canvas
-    user.scroll(first, QPoint(40, 60), 5)
-    assert (first.to_image(QPointF(9, 9)) - last.to_image(QPointF(9, 9))).manhattanLength() < 3
-    assert last.to_image(QPointF(9, 9)).x() > 30
-
-    user.picks.append(tmp_path / "slides")
-    user.click(page.save)
-    with PIL.Image.open(tmp_path / "slides.gif") as gif:
-        assert gif.n_frames > 20 and gif.width > 2 * gif.height
-    user.choose(page.mode, "spaces")
-    assert [animation.sampled.space.name for animation in page.animations.values()] == [
-        "lab",
-        "ab",
-        "rgb",
-        "hsv",
-        "luv",
-    ]
-    user.press("Esc")
-    assert user.canvas.isVisible() and not page.animations
-
-
 def test_clicking_a_stress_test_point_replays_that_run(user, photo):
     user.open(photo)
-    user.click(user.controls.main.stress)
+    user.click(user.controls.experiments.stress)
     dialog = user.dialog(StressDialog)
     assert dialog.run_column.title.text() == "K-Means · Far from every color"
     dialog.plot.grab()
@@ -108,7 +74,7 @@ def test_a_sweep_marks_the_peak_and_a_click_adopts_it(user, stained):
 def test_a_mask_dropped_on_the_metrics_scores_the_result(user, striped, photo, tmp_path):
     user.open(striped)
     mask = save(tmp_path / "mask.png", stripes(7, 9, 200, widths=[30, 39, 21], height=60))
-    user.drop(mask, on=user.window.pane.plot)
+    user.drop(mask, on=user.metrics)
     tab = user.metrics.truth
     assert tab.isVisible() and tab.accuracy.text() == "Accuracy 0.900"
     user.view("wrong")
@@ -128,22 +94,6 @@ def test_a_mask_dropped_on_the_metrics_scores_the_result(user, striped, photo, t
     assert "photograph" in user.errors()[0] and user.document.entry.truth == (mask,)
 
 
-def test_a_plot_saves_as_png_and_svg(user, photo, tmp_path):
-    user.open(photo)
-    user.qtbot.waitUntil(lambda: bool(user.metrics.convergence.panels[0].curves))
-    for plot in (user.window.pane.plot, user.metrics.convergence):
-        user.picks += [tmp_path / "plot.png", tmp_path / "plot.svg"]
-        plot.ask_to_save()
-        plot.ask_to_save()
-        pixels = load(tmp_path / "plot.png").astype(int)
-        assert pixels.shape[1] >= 1800 and (np.ptp(pixels, axis=2) > 100).mean() > 0.002
-    assert (np.ptp(pixels, axis=2) > 100).mean() < 0.05, "a curve, and not a blot"
-    assert not ElementTree.parse(tmp_path / "plot.svg").findall(
-        ".//*[@d][@vector-effect='non-scaling-stroke']"
-    )
-    assert "Iteration" in "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())
-
-
 def test_help(user):
     for entry, words in zip(
         user.window.menuBar().actions()[-1].menu().actions(),
@@ -154,3 +104,34 @@ def test_help(user):
         dialog = user.dialog(QDialog)
         assert words in dialog.findChild(QTextBrowser).toPlainText()
         dialog.close()
+
+
+def test_extra_clusters_are_explained_and_a_mask_can_be_read_as_objects(user, striped, tmp_path):
+    user.open(striped)
+    mask = save(tmp_path / "mask.png", stripes(0, 1, 2, widths=[30] * 3, height=60))
+    user.drop(mask, on=user.metrics)
+    tab = user.metrics.truth
+    assert tab.accuracy.text() == "Accuracy 1.000" and not tab.notes.isVisible()
+    user.choose(tab.read_as, "objects")
+    assert tab.accuracy.text() == "Accuracy 0.667"
+    assert "1 cluster must count as wrong" in tab.notes.text() and "is 1.000" in tab.notes.text()
+
+
+def test_many_kept_runs_have_their_own_labels_and_looks_outside_the_graph(user):
+    user.click(user.window.stage.welcome.samples[4])
+    tab = user.metrics.truth
+    user.metrics.tabs.setCurrentWidget(tab)
+    user.choose(tab.page, "graph")
+    user.choose(user.controls.main.algorithm, "kmeans")
+    user.choose(user.controls.main.start, "random")
+    for seed in range(12):
+        user.document.change(replace(user.document.settings, seed=seed, k=5 + seed % 3))
+        user.settle()
+        user.click(tab.keep)
+    tab.graph.grab()
+    legend = tab.graph.legend
+    looks = {(look["symbolBrush"], look["symbol"]) for _, look in legend.entries}
+    assert len({text for text, _ in legend.entries}) == len(looks) == len(tab.kept) >= 6
+    assert not any(a.intersects(b) for a, b in itertools.combinations(legend.boxes, 2))
+    assert legend.geometry().bottom() <= tab.graph.panels[0].geometry().top()
+    assert max(box.bottom() for box in legend.boxes) <= legend.size().height()

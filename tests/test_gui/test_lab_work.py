@@ -24,7 +24,7 @@ def name_the_selection(user, name):
 def test_regions_and_colors_are_left_out(user, striped):
     user.open(striped)
     form = user.controls.exclude
-    user.click(user.controls.sections["Exclude"].heading)
+    user.switch_to("layers")
     user.click(form.color)
     user.click(user.canvas, user.at(75, 30))
     assert user.class_map.counts[:3].sum() == 3600 and user.sees(75, 30) != GREEN
@@ -51,7 +51,6 @@ def test_clusters_picked_on_the_canvas_become_a_named_class(user, striped):
     user.click(user.canvas, user.at(75, 30), modifier=CTRL)
     assert [index.row() for index in user.metrics.table.selectionModel().selectedRows()] == [0, 2]
     user.press("Ctrl+G")
-    user.click(user.canvas, user.at(15, 30))
     name_the_selection(user, "=Cool, 2 colors.")
     assert user.cells(0) == ["=Cool, 2 colors.", "Cluster 2"] and user.cells(2) == [
         "66.7%",
@@ -59,7 +58,8 @@ def test_clusters_picked_on_the_canvas_become_a_named_class(user, striped):
     ]
     assert user.sees(15, 30) == user.sees(75, 30) != BLUE
     user.click(user.canvas, user.at(45, 30))
-    user.click(user.metrics.class_buttons[4])
+    user.switch_to("measure")
+    user.click(user.metrics.class_buttons["background"])
     assert user.cells(3) == ["100.0%", "background"]
     user.press("Ctrl+C")
     assert "\t'=Cool, 2 colors.\t3600\t" in QGuiApplication.clipboard().text()
@@ -77,21 +77,21 @@ def test_a_locked_prototype_keeps_a_rare_color(user, tmp_path):
 
 def test_a_scale_line_or_a_typed_size_gives_areas(user, striped):
     user.open(striped)
-    user.click(user.controls.sections["Measure"].heading)
-    user.click(user.controls.measure.scale)
+    user.switch_to("measure")
+    user.click(user.controls.scale.scale)
     user.drag(user.canvas, user.at(10, 10), user.at(50, 40))
     dialog = user.dialog(LengthDialog)
     dialog.length.setValue(0.1)
     user.choose(dialog.unit, "mm")
     dialog.accept()
     assert user.document.entry.scale.pixel_size_um == pytest.approx(2, rel=0.01)
-    box = user.controls.measure.pixel_size
+    box = user.controls.scale.pixel_size
     box.selectAll()
     QTest.keyClicks(box, "0,5")
     QTest.keyClick(box, Qt.Key.Key_Return)
     user.settle()
     assert user.cells(4) == ["450"] * 3
-    user.choose(user.controls.measure.unit, "cm")
+    user.choose(user.controls.scale.unit, "cm")
     assert user.class_map.scale.pixel_size_um == 5000 and user.cells(4) == ["45,000"] * 3
     assert user.metrics.table.model().headerData(4, Qt.Orientation.Horizontal) == "mm²"
 
@@ -119,7 +119,7 @@ def test_a_project_asks_saves_and_finds_its_moved_image(user, stained, photo, tm
 
 
 def test_a_project_keeps_its_own_copy_of_a_sample(user, tmp_path):
-    user.click(user.window.welcome.samples[4])
+    user.click(user.window.stage.welcome.samples[4])
     user.picks.append(tmp_path / "class.chromaseg")
     for _ in range(2):
         user.press("Ctrl+S")
@@ -134,7 +134,7 @@ def test_a_dropped_folder_is_learned_as_one_and_grouped_by_its_masks(user, tmp_p
         save(tmp_path / f"{name}.png", stripes(*values))
     user.open(tmp_path)
     user.drop(tmp_path, on=user.metrics)
-    strip = user.window.image_page.filmstrip
+    strip = user.window.stage.image_page.filmstrip
     assert strip.count() == 2 and user.cells(2) == ["50.0%", "50.0%", "empty"]
     user.click(strip.viewport(), strip.visualItemRect(strip.item(1)).center())
     assert user.sees(15, 5) == GREEN
@@ -147,7 +147,7 @@ def test_a_page_can_be_chosen(user, tmp_path):
     first, second = (PIL.Image.fromarray(stripes(color)) for color in (RED, BLUE))
     first.save(tmp_path / "pages.tif", save_all=True, append_images=[second])
     user.open(tmp_path / "pages.tif")
-    assert "2 pages" in user.window.image_page.hint.text()
+    assert "2 pages" in user.hint
     user.controls.main.page.activated.emit(1)
     user.settle()
     assert user.sees(5, 5) == BLUE

@@ -29,11 +29,6 @@ from tests.pictures import (
 from tests.test_gui.test_lab_work import name_the_selection
 
 
-def select_row(user, row):
-    table = user.metrics.table
-    user.click(table.viewport(), table.visualRect(table.model().index(row, 2)).center())
-
-
 def save_project(user, path):
     user.picks.append(path)
     user.press("Ctrl+Shift+S")
@@ -50,8 +45,8 @@ def test_the_window_its_exports_and_the_command_line_agree(
     user, photo, tmp_path, capsys, k, specks
 ):
     user.open(photo, k)
-    user.controls.measure.specks.setValue(specks)
-    user.controls.measure.pixel_size.setValue(2)
+    user.controls.specks.size_box.setValue(specks)
+    user.controls.scale.pixel_size.setValue(2)
     user.settle()
     user.context.display.set(selected=frozenset([0, 2]))
     user.press("Ctrl+G")
@@ -81,9 +76,10 @@ def test_a_class_keeps_its_name_and_color_until_it_is_deleted(user, tmp_path, mo
     monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor(1, 200, 200))
     pixels = stripes(BLUE, RED, (220, 80, 30), GLASS, widths=[30, 30, 10, 30], height=60)
     user.open(save(tmp_path / "a.png", pixels), k=4)
-    select_row(user, 2)
+    user.select_row(2)
     name_the_selection(user, "Orange")
-    user.click(user.metrics.class_buttons[1])
+    user.click(user.metrics.class_buttons["color"])
+    user.press("Esc")
     assert user.sees(65, 30) != user.sees(45, 30)
     user.controls.main.k.setValue(3)
     user.drop(save_project(user, tmp_path / "p.chromaseg"))
@@ -91,19 +87,21 @@ def test_a_class_keeps_its_name_and_color_until_it_is_deleted(user, tmp_path, mo
     user.controls.main.k.setValue(4)
     user.settle()
     assert user.cells(0)[2] == "Orange" and user.sees(65, 30) == (1, 200, 200)
-    select_row(user, 2)
-    user.click(user.metrics.class_buttons[-1])
+    user.select_row(2)
+    user.switch_to("measure")
+    user.click(user.metrics.class_buttons["delete"])
     assert user.cells(0)[2] == "Cluster 3" and not user.document.project.grouping.classes
 
 
 def test_a_region_leaves_named_classes_where_they_are_until_fit_again(user, photo):
     user.open(photo)
-    select_row(user, 0)
+    user.switch_to("measure")
+    user.select_row(0)
     name_the_selection(user, "Dark")
     before = user.class_map.labels[:, 100:]
     exclude_rectangle(user, (0, 0), (90, 99))
     assert np.array_equal(user.class_map.labels[:, 100:], before)
-    assert "stay as they were" in user.window.image_page.hint.text()
+    assert "stay as they were" in user.hint
     user.click(user.controls.main.fit_again)
     assert not np.array_equal(user.class_map.labels[:, 100:], before)
     assert not user.controls.main.fit_again.isVisible() and user.cells(0)[0] == "Dark"
@@ -121,13 +119,13 @@ def test_channels_are_chosen_and_shown_without_changing_a_number(user, tmp_path,
     user.settle()
     assert user.sees(5, 30)[0] > 240 and user.class_map.labels is result.analysis.class_map.labels
     QTest.mouseMove(user.canvas, user.at(5, 30))
-    assert f"DAPI {planes['DAPI'][30, 5]}, GFP" in user.window.status.readout.text()
+    assert f"DAPI: {planes['DAPI'][30, 5]}, GFP" in user.window.status.readout.text()
 
-    axes, plot = user.metrics.axes, user.window.pane.plot
-    assert plot.panels[0].getAxis("bottom").labelText.startswith("PC 1")
-    axes.across.setCurrentIndex(1)
-    axes.across.activated.emit(1)
-    assert plot.panels[0].getAxis("bottom").labelText == "GFP"
+    axes = user.window.stage.image_page.space_bar.across
+    assert axes.currentText().startswith("PC 1")
+    axes.setCurrentIndex(1)
+    axes.activated.emit(1)
+    assert axes.currentText() == "GFP"
     assert np.argmax([user.marker(index).x() for index in range(3)]) == 1
 
     box = form.names.visualItemRect(form.names.item(0))
@@ -139,7 +137,7 @@ def test_channels_are_chosen_and_shown_without_changing_a_number(user, tmp_path,
 
 CHANGES = {
     "K": lambda user: user.controls.main.k.setValue(5),
-    "specks": lambda user: user.controls.measure.specks.setValue(9),
+    "specks": lambda user: user.controls.specks.size_box.setValue(9),
     "space": lambda user: user.choose(user.controls.main.space, "rgb"),
 }
 
@@ -160,7 +158,7 @@ def test_any_change_to_a_saved_project_is_asked_about(user, striped, photo, tmp_
 def test_placed_prototypes_and_masks_are_work_but_settings_and_a_samples_mask_are_not(
     user, striped
 ):
-    user.click(user.window.welcome.samples[4])
+    user.click(user.window.stage.welcome.samples[4])
     user.open(striped, k=5)
     assert not user.questions
     user.window.masks.use(
@@ -177,7 +175,7 @@ def test_work_comes_back_after_a_crash_with_its_pasted_image(user, striped):
     QGuiApplication.clipboard().setImage(QImage(str(striped)))
     user.press("Ctrl+V")
     QGuiApplication.clipboard().clear()
-    select_row(user, 0)
+    user.select_row(0)
     name_the_selection(user, "Sky")
     keeper, root = user.window.files.recovery, recovery.recovery_root()
     user.until(

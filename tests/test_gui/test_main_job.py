@@ -35,7 +35,7 @@ def gate(monkeypatch):
 
 
 def test_a_dropped_image_is_segmented_at_once(user, striped):
-    assert user.window.welcome.isVisible()
+    assert user.window.stage.welcome.isVisible()
     user.drop(striped)
     assert [user.sees(x, 30) for x in (15, 45, 75)] == [BLUE, RED, GREEN]
     assert sorted(user.cells(2)) == ["33.3%"] * 3 + ["empty"]
@@ -53,7 +53,7 @@ def test_a_changed_setting_runs_again_and_a_changed_view_does_not(user, striped)
 
 def test_the_views(user, striped):
     user.open(striped)
-    bar = user.window.image_page.views
+    bar = user.window.stage.image_page.views
     user.click(bar.false_colors, QPoint(6, bar.false_colors.height() // 2))
     assert user.sees(45, 30) == tuple(FALSE_COLORS[1])
     user.view("overlay")
@@ -68,6 +68,7 @@ def test_the_views(user, striped):
     outlines = list(map(tuple, FALSE_COLORS[:2].tolist()))
     assert [color for color in line if color in outlines] == outlines
     assert sum(color not in (BLUE, RED, GREEN) for color in line) <= 4
+    user.switch_to("layers")
     user.view("layers")
     assert len(user.canvas.tiles()) == 3
     assert user.sees(15, 30) == BLUE and min(user.sees(45, 30)) > 200
@@ -102,7 +103,7 @@ def test_placing_dragging_removing_and_undoing_on_the_image(user, striped):
     user.open(striped)
     user.click(user.controls.main.by_hand)
     assert user.controls.main.algorithm.currentData() == "kmeans"
-    assert "Switched from Robust" in user.window.image_page.hint.text()
+    assert "Switched from Robust" in user.hint
     assert not user.controls.main.run.isEnabled() and user.sees(45, 30) == RED
     for x in (75, 15):
         user.click(user.canvas, user.at(x, 10))
@@ -127,7 +128,7 @@ def test_placing_dragging_removing_and_undoing_on_the_image(user, striped):
     user.window.commands.redo.trigger()
     user.settle()
     user.canvas.grab()
-    user.click(user.canvas, user.at(45, 10))
+    user.select_row(1)
     user.press("Del")
     assert [one.color for one in user.document.settings.placed] == [GREEN]
 
@@ -135,15 +136,13 @@ def test_placing_dragging_removing_and_undoing_on_the_image(user, striped):
 def test_the_color_plot_places_a_prototype_where_no_pixel_is(user, photo):
     user.open(photo)
     user.click(user.controls.main.by_hand)
-    user.click(user.canvas, user.at(70, 50))
-    viewport, spot = user.window.pane.plot.viewport(), QPoint(80, 140)
+    user.click(user.canvas, user.at(70, 80))
+    viewport, spot = user.window.pane.plot, QPoint(12, 530)
     user.click(viewport, spot)
     assert (user.marker(1) - spot).manhattanLength() <= 1
     lightness, a, b = user.document.settings.placed[1].color
-    assert (
-        lightness == pytest.approx(user.document.result.cloud.sampled.samples.mean[0])
-        and max(a, b) < -40
-    )
+    assert a == pytest.approx(user.document.result.cloud.sampled.samples.mean[1])
+    assert lightness < 0 and b < -20
     assert user.cells(2)[1] == "empty"
     user.drag(viewport, spot, spot + QPoint(20, -30))
     assert (user.marker(1) - spot - QPoint(20, -30)).manhattanLength() <= 1
@@ -153,17 +152,17 @@ def test_playback_moves_the_canvas_the_table_and_the_cursor_in_step(user, photo)
     user.open(photo, k=4)
     user.click(user.controls.main.far)
     user.choose(user.controls.main.algorithm, "weighted")
-    transport, final = user.window.image_page.transport, user.sees(20, 90)
+    transport, final = user.window.stage.image_page.transport, user.sees(20, 90)
     user.click(transport.buttons["first"])
     assert user.cells(2).count("empty") == 3 and user.sees(20, 90) == user.sees(75, 20) != final
     times = []
     user.playback.moved.connect(lambda: times.append(user.playback.time))
-    for button, frame in (("forward", 1), ("forward", 2), ("back", 1)):
+    for button, time in (("forward", 0.5), ("forward", 1), ("forward", 1.5), ("back", 1)):
         user.click(transport.buttons[button])
         user.watch()
-        assert user.playback.time == user.metrics.convergence.cursor_line.value() == frame
-        assert user.cells(1) == [f"{count:,.0f}" for count in user.run.frames[frame].counts]
-    assert any(time % 1 for time in times), "prototypes glide between frames"
+        assert user.playback.time == user.metrics.convergence.cursor_line.value() == time
+        assert user.cells(1) == [f"{count:,.0f}" for count in user.run.frames[int(time)].counts]
+    assert any(time % 0.5 for time in times), "prototypes glide between frames"
     user.drag(
         transport.slider,
         QPoint(transport.slider.width() // 2, 5),
@@ -257,7 +256,7 @@ def test_pasted_and_dragged_image_data(user, striped, tmp_path):
 
 
 def test_recent_files_and_samples(user, striped):
-    user.click(user.window.welcome.samples[4])
+    user.click(user.window.stage.welcome.samples[4])
     assert user.run.k == 4 and user.context.evaluator.evaluation.scores[0].accuracy > 0.9
     user.picks.append(striped)
     user.press("Ctrl+O")
@@ -280,14 +279,14 @@ def test_export_previews_then_writes_and_asks_before_replacing(user, striped):
         listed
     )
     assert tuple(load(folder / "layers" / "02-cluster.png")[0, 45]) == (*RED, 255)
-    assert "Exported 4 files" in user.window.image_page.hint.text()
+    assert "Exported 4 files" in user.hint
     user.press("Ctrl+E")
     user.click(user.dialog(ExportDialog).export)
     assert "Replace 4 of its files?" in user.questions[0] and user.dialog(ExportDialog)
 
 
 def test_the_window_fits_a_small_screen_in_the_dark_with_a_tooltip_on_every_control(user):
-    user.click(user.window.welcome.samples[4])
+    user.click(user.window.stage.welcome.samples[4])
     apply_theme("dark")
     user.settle()
     assert user.window.size().toTuple() == (1366, 738)
@@ -301,6 +300,7 @@ def test_space_plays_unless_the_keyboard_is_on_a_button(user, photo):
     user.open(photo)
     user.press("Space")
     assert user.playback.playing
-    user.controls.main.by_hand.setFocus()
+    user.controls.main.start.setFocus()
+    QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Tab)
     QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Space)
     assert user.document.settings.start == "hand"

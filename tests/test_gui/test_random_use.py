@@ -6,11 +6,13 @@ import threading
 
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPoint
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from core.images.image import Image
 from core.pipeline.analysis import Analysis, analyze
 from gui.dialogs.export import ExportDialog
+from gui.state.display import Workspace
 from tests.pictures import RED, fluorescence, photograph, save, save_channels, stripes
 from tests.test_gui.user import LEFT, RIGHT
 
@@ -43,14 +45,16 @@ def test_random_use(user, striped, photo, tmp_path):
         save_channels(tmp_path / "channels.ome.tif", fluorescence()),
     ]
     mask = save(tmp_path / "mask.png", stripes(0, 255, widths=[45, 45], height=60))
-    plot = window.pane.plot.viewport()
+    plot, bar = window.pane.plot, window.stage.image_page.space_bar
 
     def somewhere(widget):
         return QPoint(rng.randrange(1, widget.width()), rng.randrange(1, widget.height()))
 
     def a_marker(widget, grip):
         widget.grab()
-        spots = [spot for centers in grip.centers for spot in centers if np.isfinite(spot).all()]
+        spots = (
+            [] if grip.centers is None else [one for one in grip.centers if np.isfinite(one).all()]
+        )
         return QPoint(*map(round, rng.choice(spots))) if spots else somewhere(widget)
 
     def drag(widget, grip):
@@ -81,9 +85,12 @@ def test_random_use(user, striped, photo, tmp_path):
         lambda: drag(user.canvas, user.canvas.grip),
         lambda: drag(plot, window.pane.plot.grip),
         lambda: user.scroll(user.canvas, somewhere(user.canvas), rng.randint(-4, 4)),
+        lambda: user.scroll(plot, somewhere(plot), rng.randint(-4, 4)),
+        lambda: QTest.mouseMove(widget := rng.choice([plot, user.canvas]), somewhere(widget)),
     ]
     actions = [
-        *on_screen * 3,
+        *[lambda: plot.isVisible() and rng.choice(on_screen)()] * 20,
+        lambda: user.click(user.canvas, somewhere(user.canvas), settle=False),
         *(
             one.trigger
             for one in (commands.undo, commands.undo, commands.redo, commands.run, commands.run)
@@ -96,21 +103,28 @@ def test_random_use(user, striped, photo, tmp_path):
                 commands.by_hand,
                 commands.far,
                 commands.compare,
+                commands.trap,
+                commands.failure_map,
+                commands.present,
             )
         ),
-        *(one.trigger for one in commands.for_classes[2:]),
+        *(one.trigger for one in list(commands.for_classes.values())[2:]),
         lambda: rng.choice(commands.views).trigger(),
         lambda: rng.choice(list(commands.playing.values())).trigger(),
         lambda: form.k.setValue(rng.randint(1, 7)),
         lambda: pick(
             rng.choice([form.algorithm, form.space, form.start, user.controls.noise.kind])
         ),
-        lambda: user.controls.advanced.position.setValue(rng.choice([0, 0, 1])),
-        lambda: user.controls.measure.specks.setValue(rng.choice([0, 8])),
+        lambda: user.controls.features.position.setValue(rng.choice([0, 0, 1])),
+        lambda: user.controls.specks.size_box.setValue(rng.choice([0, 8])),
         lambda: window.tools.choose(rng.choice([window.tools.rectangle, window.tools.color, None])),
         lambda: user.metrics.tabs.setCurrentIndex(rng.randrange(4)),
         lambda: window.masks.use([mask]),
         lambda: user.metrics.choose_k.sweep(),
+        lambda: rng.choice(
+            [*commands.workspaces.values(), commands.workspaces[Workspace.EXPLORE]]
+        ).trigger(),
+        lambda: rng.choice([bar.solid, bar.by_cluster, bar.fit]).click(),
         export,
         load,
     ]

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from core.render.views import View
+from gui.state.display import Workspace
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 PLAIN, CTRL = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier
@@ -17,7 +18,7 @@ class User:
         self.window, self.qtbot, self.context = window, qtbot, window.context
         self.document, self.workers = self.context.document, self.context.workers
         self.canvas, self.playback = window.pane.canvas, self.context.playback
-        self.controls, self.metrics = window.controls, window.metrics
+        self.controls, self.metrics = window.stage.controls, window.stage.metrics
         self.answers, self.questions, self.picks = [], [], []
         monkeypatch.setattr(QMessageBox, "exec", lambda box: self._answer(box))
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(self.picks.pop(0)), ""))
@@ -58,7 +59,7 @@ class User:
         if mime is None:
             mime = QMimeData()
             mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-        target = on or self.window.centralWidget()
+        target = on or self.window.stage.pages
         point = target.mapTo(self.window, target.rect().center())
         both = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
         for event in (
@@ -108,7 +109,18 @@ class User:
         self.settle()
 
     def view(self, name):
-        self.click(self.window.image_page.views.buttons[View[name.upper()]])
+        self.click(self.window.stage.image_page.views.buttons[View[name.upper()]])
+
+    def switch_to(self, name):
+        self.click(self.window.stage.bar.workspaces[Workspace[name.upper()]])
+
+    def select_row(self, row):
+        table = self.metrics.table
+        self.click(table.viewport(), table.visualRect(table.model().index(row, 2)).center())
+
+    @property
+    def hint(self):
+        return self.window.stage.image_page.hint.text()
 
     def at(self, x, y, canvas=None):
         """Where the middle of an image pixel is on the canvas."""
@@ -118,11 +130,11 @@ class User:
         canvas = canvas or self.canvas
         return canvas.grab().toImage().pixelColor(self.at(x, y, canvas)).getRgb()[:3]
 
-    def marker(self, index):
-        """Where a prototype is in the color plot."""
-        plot = self.window.pane.plot
+    def marker(self, index, plot=None):
+        """Where a prototype is in the color space."""
+        plot = plot or self.window.pane.plot
         plot.grab()
-        return QPointF(*plot.grip.centers[0][index]).toPoint()
+        return QPointF(*plot.grip.centers[index]).toPoint()
 
     def cells(self, column):
         model = self.metrics.table.model()

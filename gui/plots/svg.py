@@ -1,52 +1,39 @@
-"""Saving a plot as SVG or PNG."""
+"""Turning what a painter draws into SVG that other programs show properly, and that into PNG."""
 
-import math
 import re
-from pathlib import Path
+from collections.abc import Callable
 from xml.etree import ElementTree
 
-from PySide6.QtCore import QBuffer, QPointF, QRectF
+from PySide6.QtCore import QBuffer, QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QImage, QPainter, QTransform
 from PySide6.QtSvg import QSvgGenerator, QSvgRenderer
-from PySide6.QtWidgets import QGraphicsView
 
-from core.base.files import whole_file
-
-_PNG_WIDTH = 1800
 _POINT = re.compile(r"(-?[\d.]+(?:e[-+]?\d+)?),(-?[\d.]+(?:e[-+]?\d+)?)")
 
 ElementTree.register_namespace("", "http://www.w3.org/2000/svg")
 ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
 
 
-def save_view(view: QGraphicsView, title: str, path: Path) -> None:
-    """A PNG is drawn from the SVG, so that its lines thicken with its size."""
-    data = _with_plain_strokes(_svg(view, title))
-    if path.suffix.lower() != ".svg":
-        size = view.viewport().size()
-        image = QImage(size * math.ceil(_PNG_WIDTH / size.width()), QImage.Format.Format_RGB32)
-        with QPainter(image) as painter:
-            QSvgRenderer(data).render(painter)
-        image.save(buffer := QBuffer(), "PNG")  # type: ignore[call-overload]
-        data = bytes(buffer.data().data())
-    with whole_file(path) as partial:
-        partial.write_bytes(data)
-
-
-def _svg(view: QGraphicsView, title: str) -> bytes:
-    area, buffer, drawing = view.viewport().rect(), QBuffer(), QSvgGenerator()
+def drawn_as_svg(
+    draw: Callable[[QPainter, QRectF], None], title: str, size: QSize, resolution: int
+) -> bytes:
+    area, buffer, drawing = QRect(0, 0, size.width(), size.height()), QBuffer(), QSvgGenerator()
     drawing.setOutputDevice(buffer)
     drawing.setTitle(title)
-    drawing.setSize(area.size())
+    drawing.setSize(size)
     drawing.setViewBox(area)
-    drawing.setResolution(view.logicalDpiX())
-    exporting = [item for item in view.scene().items() if hasattr(item, "setExportMode")]
-    for item in exporting:  # Symbols become shapes, and not small bitmaps.
-        item.setExportMode(True, {"antialias": True})
+    drawing.setResolution(resolution)
     with QPainter(drawing) as painter:
-        QGraphicsView.render(view, painter, QRectF(area), area)
-    for item in exporting:
-        item.setExportMode(False)
+        draw(painter, QRectF(area))
+    return _with_plain_strokes(bytes(buffer.data().data()))
+
+
+def png_of(svg: bytes, size: QSize) -> bytes:
+    """Drawn from the SVG, its lines thicken with its size."""
+    image = QImage(size, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        QSvgRenderer(svg).render(painter)
+    image.save(buffer := QBuffer(), "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 

@@ -1,8 +1,8 @@
-"""The scale and the specks."""
+"""The size of a pixel."""
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QSpinBox
+from PySide6.QtCore import Qt
 
 from core.pipeline.editing import with_typed_scale
 from core.project.project import Project
@@ -15,12 +15,10 @@ from core.project.scale import (
     reduction,
     scale_of,
 )
-from core.regions.specks import MAX_SPECK
 from gui.canvas.tools.toolbox import Toolbox
-from gui.commands.actions import Actions
 from gui.commands.context import Context
 from gui.panels.form import Form, canvas_tool_button
-from gui.widgets.basic import action_button, having, label
+from gui.widgets.basic import label
 from gui.widgets.numbers import ShortNumberBox, unit_choice
 
 _SCALE_SOURCES = {
@@ -30,11 +28,12 @@ _SCALE_SOURCES = {
 }
 
 
-class MeasureForm(Form):
-    def __init__(self, context: Context, actions: Actions, tools: Toolbox) -> None:
+class ScaleForm(Form):
+    def __init__(self, context: Context, tools: Toolbox) -> None:
         super().__init__(document := context.document)
         self._typed: Project | None = None
         self.pixel_size = ShortNumberBox(maximum=1e9, decimals=9, singleStep=0.1)
+        self.pixel_size.setButtonSymbols(ShortNumberBox.ButtonSymbols.NoButtons)
         self.pixel_size.setSpecialValueText("Unknown")
         self.pixel_size.setToolTip("The width of a full-resolution pixel. 0 removes a typed size.")
         self.unit, self.scale_source = unit_choice(), label(role="faint", wrap=True)
@@ -42,22 +41,9 @@ class MeasureForm(Form):
         self.add_number("Pixel size", self.pixel_size, self._pixel_size, self._set_size, self.unit)
         self.rows.addRow(self.scale_source)
         document.opened.connect(self._fit_unit)
-        self.scale = canvas_tool_button(
-            tools, tools.scale, "Measure a scale bar", "Draw a line along it"
-        )
+        self.scale = canvas_tool_button(tools, tools.scale, "Measure a scale bar", "B", "ruler")
+        self.scale.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.rows.addRow(self.scale)
-        self.specks = having(
-            QSpinBox(), maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep"
-        )
-        self.specks.setToolTip("Absorb patches smaller than this into their surroundings")
-        self.add_number(
-            "Specks",
-            self.specks,
-            lambda: document.project.min_speck,
-            lambda size: document.edit(document.project.edited(min_speck=size)),
-        )
-        self.batch = action_button(actions.batch, "Measure a folder…")
-        self.rows.addRow(self.batch)
 
     def sync(self) -> None:
         super().sync()
