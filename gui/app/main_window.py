@@ -145,7 +145,8 @@ class MainWindow(QMainWindow):
     def show_export(self) -> None:
         from gui.dialogs.export import ExportDialog
 
-        ExportDialog(self, self.context, self.files).open()
+        if not any(one.isVisible() for one in self.findChildren(ExportDialog)):
+            ExportDialog(self, self.context, self.files).open()
 
     def show_batch(self) -> None:
         from gui.dialogs.batch import BatchDialog

@@ -128,7 +128,8 @@ class ClassModel(QAbstractTableModel):
 
     def redraw(self) -> None:
         self._pictures.clear()
-        self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, Column.AREA))
+        if self.rowCount():
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, Column.AREA))
 
     def _picture(self, row: int) -> QIcon:
         result = self._context.document.result

@@ -132,12 +132,17 @@ def test_random_use(user, striped, photo, tmp_path):
     def come_to_rest():
         user.settle()
         user.errors()
+        for dialog in window.findChildren(ExportDialog):  # One that waited for a result.
+            dialog.reject()
         user.answers[:] = ["Don't Save"]
         window.files.open([striped])
         user.settle()
         return census(window)
 
+    while window.stage.build_ahead():
+        pass
     user.drop(photo)
+    commands.failure_map.trigger()
     commands.compare.trigger()
     for round_number in range(ROUNDS):
         for _ in range(ACTIONS):
