@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from core.base.garbage import without_garbage_collection
 from core.base.label_maps import relabel
 from core.clustering.segmentation import Segmentation, segment_image
 from core.clustering.settings import Settings
@@ -28,9 +29,6 @@ def load_kernels() -> Segmentation:
 def load_for_commands() -> None:
     """Numba's many objects live for ever. Searching them for garbage, as they load and again at
     exit, would take a fifth of a small command's time."""
-    gc.disable()
-    try:
+    with without_garbage_collection():
         load_kernels()
-    finally:
         gc.freeze()
-        gc.enable()
