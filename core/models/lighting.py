@@ -39,9 +39,10 @@ _ALL_PRESENT, _NEARLY_ALL, _CLOSE_OVERLAP = 0.95, 0.92, 0.85
 _SAME_FIELD, _MAYBE_SAME_FIELD, _LEAST_IMPROVEMENT = 0.995, 0.75, 0.005
 _NEARLY_SAME, _MOST_MISFIT_LEFT = 0.99, 0.3
 _FAMILIAR_ONE_COLOR, _LEAST_FAMILIAR = 0.8, 0.6
+_MOSTLY_FAMILIAR, _HALF_PRESENT = 0.85, 0.5
 
 # Shares of the pixels.
-_MOSTLY_ONE_COLOR = 0.8
+_MOSTLY_ONE_COLOR, _SHARP_LEVEL = 0.8, 0.25
 _MUCH_CLIPPED, _WHITE_BACKGROUND, _LEAST_WHITE = 0.03, 0.25, 0.001
 _LEAST_BACKGROUND = 0.03
 
@@ -154,7 +155,9 @@ class Lighting:
         change = abs(log_gain.mean())
         doubt = 3 if np.ptp(log_gain) > 2 * change else 1.5 if change < _SMALL_CHANGE else 1
         needed = doubt * _ENOUGH_EVIDENCE
-        if as_it_is.present < _ALL_PRESENT and _evidence(as_it_is, fit, is_one_color) > needed:
+        is_featureless = colors.is_gray and not self._has_sharp_level
+        evidence = _evidence(as_it_is, fit, is_one_color, is_featureless)
+        if as_it_is.present < _ALL_PRESENT and evidence > needed:
             return log_gain, fit
         is_promising = fit.overlap > max(as_it_is.overlap + _LEAST_IMPROVEMENT, _MAYBE_SAME_FIELD)
         is_noticeable = change > _SMALL_CHANGE / 2
@@ -201,21 +204,30 @@ class Lighting:
         return Histogram.of(np.square(np.square(levels, dtype=np.float32)), FINE)
 
     @lazy
+    def _has_sharp_level(self) -> bool:
+        """Whether many of the learned pixels have almost one gray, as glass has."""
+        along_gray = self._fine.roots[:: FINE**2 + FINE + 1] ** 2
+        return bool((along_gray[1:] + along_gray[:-1]).max() > _SHARP_LEVEL * along_gray.sum())
+
+    @lazy
     def _coarse(self) -> Histogram:
         return self._fine.resampled(COARSE)
 
 
-def _evidence(before: Fit, after: Fit, is_one_color: bool) -> float:
+def _evidence(before: Fit, after: Fit, is_one_color: bool, is_featureless: bool) -> float:
     """How much of the misfit a gain removes, as a sum of logarithms."""
     if after.present <= before.present:
         return 0.0  # It only explains something that was added, such as a label.
     # A gain can turn any one color into the commonest, so better proportions then prove nothing.
     proportions_tell = not is_one_color or after.present > _NEARLY_ALL
-    could_be_crop = min(before.familiar, before.familiar_pixels) > (
-        _FAMILIAR_ONE_COLOR if is_one_color else _NEARLY_ALL
-    )
-    if could_be_crop and not (proportions_tell and after.overlap > _CLOSE_OVERLAP):
+    familiar_before = min(before.familiar, before.familiar_pixels)
+    could_be_crop = familiar_before > (_FAMILIAR_ONE_COLOR if is_one_color else _NEARLY_ALL)
+    # Some gain makes any smooth hill of grays overlap another.
+    matches = proportions_tell and after.overlap > _CLOSE_OVERLAP and not is_featureless
+    if could_be_crop and not matches:
         return 0.0
+    if familiar_before > _MOSTLY_FAMILIAR and after.present < _HALF_PRESENT:
+        return 0.0  # With the gain or without, it is a small part of what was learned.
     overlap, familiar, present, familiar_pixels = (
         log((1.1 - old) / (1.1 - new)) for old, new in zip(before, after, strict=True)
     )

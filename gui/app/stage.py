@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TypeVar
 
-from PySide6.QtCore import QSettings, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, Signal
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QWidget
 
 from gui.canvas.canvas import Canvas
@@ -159,6 +159,8 @@ class Stage(QWidget):
             page.set_active(True)
         self._status.show_outcome()
         self.front_canvas.setFocus()
+        # Or the page would be painted once more, at the size that it had before.
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def _show_panels(self) -> None:
         page, wanted = self.pages.currentWidget(), self._actions.panels

@@ -132,7 +132,7 @@ def measure(path, folder):
         "Present, until it plays", commands.present.trigger, lambda: page.comparison.animations
     )
     frames_per_second(watch, "Present, frames a second", page.columns[0].pane.canvas, page.playback)
-    watch.time("Leaving Compare", commands.present.trigger)
+    watch.time("Leaving Present", commands.present.trigger)
     maps = window.stage.failure_page
     watch.time("The first failure map", commands.failure_map.trigger, lambda: maps.map)
     commands.failure_map.trigger()

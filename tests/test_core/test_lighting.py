@@ -22,6 +22,7 @@ from core.pipeline.fitting import fitted_project
 from core.pipeline.teaching import taught
 from core.project.file import read_project, write_project
 from core.project.project import Project, ProjectImage
+from tests.benchmarks.lighting import crops
 from tests.pictures import fluorescence, save, save_channels, slide, stripes
 from tests.shared_data import CASES, DATA, needs_cases, needs_data
 from tests.test_core.projects import regrouped, shares
@@ -314,3 +315,20 @@ def test_darkening_leaves_white_padding_white(dtype):
     values = np.array([[white] * 3, [white, 100, 200]], dtype)
     darkened = with_gain(values, np.full(3, 0.8))
     assert darkened.tolist() == [[white] * 3, [round(0.8 * white), 80, 160]]
+
+
+@pytest.mark.parametrize("name", ["chelsea", "immunohistochemistry", "coffee"])
+def test_no_crop_of_a_gray_photograph_passes_for_the_whole_under_other_light(learn, name):
+    pixels = gray(getattr(skimage.data, name)())
+    classifier = learn(pixels)
+    assert all(is_left_alone(classifier, crop) for crop in crops(pixels))
+    assert largest_move(classifier, pixels, lit(pixels, 0.8)) < 2
+
+
+@needs_data
+@pytest.mark.parametrize("name", ["108070", "108082"])
+def test_a_small_crop_of_mostly_familiar_colors_gets_no_gain(name):
+    path = next((DATA / "bsds").rglob(f"{name}.jpg"))
+    classifier = classifier_of([path])
+    for crop in crops(read_image(path).pixels):
+        assert classifier.classify(Image(crop))[0].gain is None
