@@ -101,7 +101,10 @@ class Canvas(QWidget):
         return self.camera.transform(self.tiles()[0]).map(point)
 
     def pixel_at(self, point: QPointF, clamp: bool = False) -> QPoint | None:
-        spot, size = self.to_image(point), self.camera.size.toSize()
+        """The one that is shown there, which is under the middle of the screen's own pixel."""
+        ratio, size = self.devicePixelRatioF(), self.camera.size.toSize()
+        middle = QPointF(math.floor(point.x() * ratio) + 0.5, math.floor(point.y() * ratio) + 0.5)
+        spot = self.to_image(middle / ratio)
         x, y = math.floor(spot.x()), math.floor(spot.y())
         pixel = QPoint(min(max(x, 0), size.width() - 1), min(max(y, 0), size.height() - 1))
         return pixel if self.picture and (clamp or pixel == QPoint(x, y)) else None

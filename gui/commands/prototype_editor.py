@@ -123,5 +123,5 @@ class PrototypeEditor(QObject):
         )
         settings = replace(settings, algorithm="kmeans") if switches else settings
         document.edit(document.project.edited(settings=settings, paused=paused), play=not paused)
-        if switches:
+        if switches and settings.start != TRAP:  # A trap has a sentence of its own.
             self._display.tell(_SWITCHED)

@@ -16,6 +16,7 @@ from core.images.srgb import hex_color
 from core.models.classes import class_means, class_sums
 from core.pipeline.class_map import ClassMap, Measure
 from core.project.scale import LENGTH_UNITS, fitting_unit
+from core.render.animation import UPDATED
 from core.render.visible_labels import layer_thumbnails
 from gui.commands.context import Context
 from gui.panels.class_pictures import THUMBNAIL_PIXELS, cluster_picture, layer_picture
@@ -56,7 +57,7 @@ class ClassModel(QAbstractTableModel):
         self._measures: list[Measure] = []
         self._pictures: dict[int, QIcon] = {}
         self._thumbnails: dict[int, Bytes] = {}
-        self._frame = -1
+        self._step: object = None
         context.document.resultChanged.connect(self._reload)
         context.display.workspaceChanged.connect(self._reload)
         context.playback.moved.connect(self._follow)
@@ -157,7 +158,7 @@ class ClassModel(QAbstractTableModel):
         resized = rows != (len(class_map.classes) if class_map else 0)
         if resized:  # Otherwise the selection, and a name being typed, can stay.
             self.beginResetModel()
-        self.class_map, self._frame = class_map, -1
+        self.class_map, self._step = class_map, None
         self._follow()
         if resized:
             self._thumbnails = {}
@@ -171,8 +172,11 @@ class ClassModel(QAbstractTableModel):
         ):
             return
         run_state = result.animation.at(self._context.playback.time)
-        if run_state.index != self._frame:
-            self._frame, counts = run_state.index, run_state.frame.counts
+        playback = self._context.playback
+        if (
+            step := (run_state.index, None if playback.playing else playback.time // UPDATED)
+        ) != self._step:
+            self._step, counts = step, run_state.frame.counts
             ended = run_state.index == result.animation.run.iterations
             # Before the end, frames of several images count the pixels of them all.
             exact = ended or result.analysis.image_set

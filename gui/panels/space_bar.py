@@ -16,6 +16,7 @@ class SpaceBar(QWidget):
         self.across, self.up = choice({}, "The axis across"), choice({}, "The axis up")
         for box in (self.across, self.up):
             box.setMinimumContentsLength(2)
+            box.setMinimumWidth(56)  # Long names must not widen the window.
             box.activated.connect(self._choose)
         self.solid = having(
             QToolButton(),

@@ -22,6 +22,7 @@ class ViewBar(QWidget):
         self.opacity.setMaximumWidth(90)
         self.opacity.valueChanged.connect(lambda value: display.set(opacity=value / 100))
         self.setLayout(row(segments(*self.buttons.values()), self.false_colors, self.opacity, None))
+        self.setMinimumWidth(200)  # Less than it needs, so that it never widens the window.
         display.optionsChanged.connect(self._sync)
         self._sync()
 

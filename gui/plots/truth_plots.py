@@ -72,15 +72,16 @@ class PrecisionRecallPlot(Plot):
         )
 
     def _draw_points(self, points: Sequence[tuple[str, float, float]]) -> None:
-        entries = []
+        values, entries = np.array([point[1:] for point in points] or [(0, 0), (1, 1)]), []
+        room = np.maximum(0.15 * np.ptp(values, axis=0), 0.03)
         for index, (text, recall, precision) in enumerate(points):
+            # One that would be hidden stands larger, behind the others.
+            size = 10 + 7 * int((abs(values[:index] - values[index]) < room / 5).all(axis=1).sum())
             # The two lists have no common factor, so a pair repeats only after their product.
-            look = dots(SERIES[index % len(SERIES)].color, 11, _SYMBOLS[index % len(_SYMBOLS)])
-            self._panel.plot([recall], [precision], pen=None, **look)
+            look = dots(SERIES[index % len(SERIES)].color, size, _SYMBOLS[index % len(_SYMBOLS)])
+            self._panel.plot([recall], [precision], pen=None, **look).setZValue(-size)
             entries.append((text, look))
         self.legend.show_entries(entries)
-        values = np.array([point[1:] for point in points] or [(0, 0), (1, 1)])
-        room = np.maximum(0.15 * np.ptp(values, axis=0), 0.03)
         low, high = (
             np.maximum(values.min(axis=0) - room, 0),
             np.minimum(values.max(axis=0) + room, 1),

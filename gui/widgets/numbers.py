@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QDoubleSpinBox,
+    QSpinBox,
     QWidget,
 )
 
@@ -29,7 +30,13 @@ class ShortcutsFirst(QObject):
             event.key() < Qt.Key.Key_Escape
             and not any(event.matches(QKeySequence.StandardKey[name]) for name in _EDITING)
         )
-        if is_command or event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End):
+        has_no_marks = isinstance(watched, QSpinBox) and watched.maximum() < 1000
+        is_step = has_no_marks and event.key() in (Qt.Key.Key_Comma, Qt.Key.Key_Period)
+        if (
+            is_command
+            or is_step
+            or event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End)
+        ):
             assert isinstance(watched, QAbstractSpinBox)
             watched.interpretText()
             event.ignore()

@@ -10,6 +10,7 @@ class Sentence(QLabel):
     def __init__(self, lines: int = 2) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, indent=8)
         self._lines = lines
+        self.setContentsMargins(0, 0, 8, 0)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._fit()
 

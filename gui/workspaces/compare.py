@@ -227,10 +227,11 @@ class ComparePage(RunsPage):
 
     def _narrate(self) -> None:
         playback, animations = self.playback, self.comparison.animations.values()
-        trap = next(
-            (one.trap.sentence.partition(".")[0] + ". " for one in self._runs.values() if one.trap),
-            "",
-        )
+        trap = next((one.trap for one in self._runs.values() if one.trap), None)
+        if trap and self.comparison.verdict:
+            origin = trap.sentence.partition(".")[0] + ". "
+        else:
+            origin = "Each start was searched for. " if trap else ""
         if not animations:
             self.sentence.say("")
         elif self.columns[0].pane.selected:
@@ -238,8 +239,8 @@ class ComparePage(RunsPage):
                 "The brighter a pixel, the harder it pulls on the selected prototype."
             )
         elif playback.time == playback.length:
-            self.sentence.say(trap + (self.comparison.sentence or _SPACES_NOTE), "notice")
+            self.sentence.say(origin + (self.comparison.sentence or _SPACES_NOTE), "notice")
         elif playback.playing:
-            self.sentence.say(trap + PLAYING)
+            self.sentence.say(origin + PLAYING)
         else:
             self.sentence.say(steps_sentence([one.at(playback.time) for one in animations]))

@@ -73,6 +73,7 @@ class ImagePage(QWidget):
         context.document.resultChanged.connect(self._show_result)
         for signal in (pane.refreshed, tools.changed, context.playback.stateChanged):
             signal.connect(self._show_hint)
+        self._show_views()
 
     def _switch(self) -> None:
         display, playback = self._context.display, self._context.playback

@@ -140,6 +140,8 @@ def test_stepping_alternates_and_paints_the_prototypes_colors(user, striped):
     user.press(".")
     user.watch()
     assert user.hint.startswith("Update") and "2, with none, stays" in user.hint
+    swatch = user.metrics.table.model().index(0, 0).data(1).pixmap(32, 16).toImage()
+    assert swatch.pixelColor(8, 8).getRgb()[:3] == user.sees(75, 50) != BLUE
     dots = pulling_dots(plot.space_layout(), plot.moment)
     assert (len(np.unique(dots[0], axis=0)), len(dots[1])) == (3, 0)
     on_a_pull = (user.marker(0) + place_of(user, GREEN)) / 2

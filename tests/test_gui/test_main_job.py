@@ -304,3 +304,13 @@ def test_space_plays_unless_the_keyboard_is_on_a_button(user, photo):
     QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Tab)
     QTest.keyClick(user.window.windowHandle(), Qt.Key.Key_Space)
     assert user.document.settings.start == "hand"
+
+
+def test_the_readout_names_the_cluster_of_its_own_pixel_when_zoomed_out(user, tmp_path):
+    pixels = np.array([BLUE, RED], np.uint8)[np.random.default_rng(0).integers(2, size=(900, 1300))]
+    user.open(save(tmp_path / "specks.png", pixels), k=2)
+    for step in range(30):
+        QTest.mouseMove(user.canvas, user.canvas.rect().center() + QPoint(step, step))
+        assert user.window.status.readout.text().endswith(
+            ("#1428b4 · Cluster 1 ", "#c81e1e · Cluster 2 ")
+        )
