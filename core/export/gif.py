@@ -160,7 +160,6 @@ class _Plot:
         dots = dots_picture(
             self._place(points)[::-1],
             cloud.colors[::-1],
-            np.ones(len(points)),
             (width, height),
             self._text / 11,
             (90, 96, 110),

@@ -51,7 +51,7 @@ class PointCloud:
 
 
 def dots_picture(
-    places: Floats, colors: Bytes, strengths: Array, size: tuple[int, int], radius: float, rim: Rgb
+    places: Floats, colors: Bytes, size: tuple[int, int], radius: float, rim: Rgb
 ) -> Bytes:
     """(height, width, 4) premultiplied RGBA of dots at (N, 2) `places`, the last on top.
 
@@ -59,16 +59,15 @@ def dots_picture(
     """
     picture = np.zeros((size[1], size[0], 4), np.uint8)
     x, y = (np.ascontiguousarray(axis, np.float32) for axis in places.T)
-    strengths = np.ascontiguousarray(strengths, np.float32)
     rims = np.tile(np.array(rim, np.uint8), (len(colors), 1))
-    _draw_dots(x, y, rims, strengths * np.float32(0.4), radius + _RIM, picture)
-    _draw_dots(x, y, np.array(colors, order="C"), strengths, float(radius), picture)
+    _draw_dots(x, y, rims, 0.36, radius + _RIM, picture)
+    _draw_dots(x, y, np.array(colors, order="C"), 0.9, float(radius), picture)
     return picture
 
 
 @kernel
 def _draw_dots(
-    x: Array, y: Array, colors: Bytes, strengths: Array, radius: float, out: Bytes
+    x: Array, y: Array, colors: Bytes, opacity: float, radius: float, out: Bytes
 ) -> None:
     height, width, reach = out.shape[0], out.shape[1], np.float32(radius + 0.5)
     for i in range(len(x)):
@@ -78,7 +77,7 @@ def _draw_dots(
             for column in range(max(int(x[i] - reach), 0), min(int(x[i] + reach) + 1, width)):
                 dx, dy = np.float32(column + 0.5) - x[i], np.float32(row + 0.5) - y[i]
                 cover = min(reach - np.float32(math.sqrt(dx * dx + dy * dy)), np.float32(1))
-                share = int(cover * strengths[i] * 256)
+                share = int(cover * opacity * 256)
                 if share > 0:
                     pixel = out[row, column]
                     for c in range(3):

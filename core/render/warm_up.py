@@ -25,7 +25,7 @@ def load_for_display(photograph: Path) -> None:
     labels = visible.labels(animation.model(animation.at(0)))
     picture = compose(visible.photo, labels, palette(DisplayOptions(), segmentation.colors))
     dim(picture, visible.pull_light(animation, animation.at(0), [0]))
-    dots_picture(np.ones((1, 2)), animation.cloud.colors[:1], np.ones(1), (2, 2), 1.0, (0, 0, 0))
+    dots_picture(np.ones((1, 2)), animation.cloud.colors[:1], (2, 2), 1.0, (0, 0, 0))
     if silhouette := Silhouette.of(segmentation):
         silhouette.values("squared")
 

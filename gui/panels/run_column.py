@@ -27,6 +27,16 @@ class RunColumn(QWidget):
         self.setLayout(layout)
         pane.refreshed.connect(self._describe)
 
+    def set_type_size(self, points: float | None) -> None:
+        """None for the usual size."""
+        for part, share in (
+            (self.title, 1),
+            (self.pane.plot, 0.8),
+            (self.figures, 0.8),
+            (self.outcome, 0.8),
+        ):
+            part.setStyleSheet(f"QWidget {{ font-size: {share * points:.0f}pt }}" if points else "")
+
     def clear(self) -> None:
         self.pane.clear()
         self.standing = None
@@ -40,7 +50,7 @@ class RunColumn(QWidget):
         stage = ("Converged at" if frame.converged else "Stopped at") if ended else "Iteration"
         stage = "Swap at" if frame.step == "swap" and not ended else stage
         self.figures.setText(f"{stage} {state.index} · error {frame.error:,.1f}")
-        empty = f"{frame.empty} of {animation.run.k} empty" if frame.empty else ""
+        empty = f"{frame.empty} empty" if frame.empty else ""
         standing = self.standing if ended else None
         self.outcome.setText(
             " · ".join(filter(None, [standing.label if standing else "", empty])) or " "

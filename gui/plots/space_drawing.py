@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from core.base.arrays import Floats
 from core.images.srgb import as_rgb
@@ -52,20 +52,28 @@ def draw_backdrop(
 def _cloud_image(layout: SpaceLayout, moment: Moment | None, detail: float) -> QImage:
     """With `detail` pixels for each of the layout's."""
     cloud, box = layout.framing.cloud, layout.box
-    colors, strengths = cloud.colors, np.full(len(cloud.colors), 0.9)
+    colors, rim = cloud.colors, theme().faint
     order = np.argsort(layout.depths) if layout.solid else np.arange(len(colors))[::-1]
     if moment and layout.viewpoint.by_cluster:
         colors = moment.markers.rings[moment.animation.cloud_clusters(moment.state)]
     if moment and (selected := sorted(moment.markers.selected)):
         pulls = pull_strengths(moment.animation, moment.state, cloud.features, selected)
-        strengths = 0.03 + 0.97 * pulls**2
-        order = order[np.argsort(strengths[order], kind="stable")]
+        # Paler and not clearer, or many faint dots on one spot would add up to a strong one.
+        paper, shares = _rgb(theme().panel), (0.14 + 0.86 * pulls**2)[:, None]
+        colors, rim = (
+            np.rint(colors * shares + paper * (1 - shares)).astype(np.uint8),
+            theme().window,
+        )
+        order = order[np.argsort(pulls[order], kind="stable")]
     places = (layout.dots[order] - (box.left(), box.top())) * detail
     size = max(round(box.width() * detail), 1), max(round(box.height() * detail), 1)
     radius = detail * min(max(min(box.width(), box.height()) / 280, 1.1), 2.4)
-    rim = as_rgb(theme().faint.getRgb()[:3])  # type: ignore[index]
-    dots = dots_picture(places, colors[order], strengths[order], size, radius, rim)
+    dots = dots_picture(places, colors[order], size, radius, as_rgb(_rgb(rim)))
     return q_image(dots, premultiplied=True)
+
+
+def _rgb(color: QColor) -> Floats:
+    return np.array([color.red(), color.green(), color.blue()], float)
 
 
 def border_lines(layout: SpaceLayout, moment: Moment) -> list[QLineF]:

@@ -37,7 +37,7 @@ _VIEWS = View.ORIGINAL, View.SEGMENTS, View.OVERLAY, View.OUTLINES
 _SPACES_NOTE = (
     "Each color space has its own units, so the plot gives errors as a share of the variance."
 )
-_LINES_ON_A_SCREEN = 42
+_LINES_ON_A_SCREEN, _LETTERS_IN_TWO_LINES = 42, 160
 
 
 class ComparePage(RunsPage):
@@ -45,6 +45,7 @@ class ComparePage(RunsPage):
         super().__init__(context, status)
         self.comparison = _NOTHING
         self.columns: list[RunColumn] = []
+        self._presenting = False
         self._compared: tuple[object, ...] = ()
         self._runs: dict[str, Segmentation] = {}
         self._camera, self._panes = Camera(self), row(spacing=8)
@@ -101,9 +102,10 @@ class ComparePage(RunsPage):
         while self.add_column():
             pass
         for one in self.columns:
-            one.setStyleSheet(f"font-size: {0.95 * points:.0f}pt" * presenting)
+            one.set_type_size(points if presenting else None)
         self.sentence.setStyleSheet(f"font-size: {1.2 * points:.0f}pt" * presenting)
-        self.sentence.set_lines(2 if presenting else 4)
+        self._presenting = presenting
+        self._narrate()
         for part in (self.errors, self.save, self.views):
             part.setVisible(not presenting)
 
@@ -232,6 +234,8 @@ class ComparePage(RunsPage):
             origin = trap.sentence.partition(".")[0] + ". "
         else:
             origin = "Each start was searched for. " if trap else ""
+        is_long = len(origin + self.comparison.sentence) > _LETTERS_IN_TWO_LINES
+        self.sentence.set_lines(2 + is_long if self._presenting else 4)
         if not animations:
             self.sentence.say("")
         elif self.columns[0].pane.selected:

@@ -36,6 +36,7 @@ _ROBUST_STEPS = {
 }
 _HELD = "The classes stay as they were, whatever is left out. Fit again lets them move."
 _USUAL_HINT = "Scroll to zoom, drag to pan, and click to select a cluster; Ctrl-click adds more."
+_SELECTED_HINT = "All but the selection is dimmed. Ctrl-click adds to it, and Esc clears it."
 _EXPLORE_HINT = (
     "Play or step through the run. Point at a pixel, or click a prototype to see what pulls on it."
 )
@@ -130,7 +131,8 @@ class ImagePage(QWidget):
         elif is_exploring and self._context.playback.playing:
             self.hint.say(self._robust_step() or PLAYING)
         else:
-            usual = _EXPLORE_HINT if is_exploring else _USUAL_HINT
+            usual = _SELECTED_HINT if display.options.selected else _USUAL_HINT
+            usual = _EXPLORE_HINT if is_exploring else usual
             self.hint.say(_VIEW_HINTS.get(display.options.view, usual), "faint")
 
     def _lesson(self, has_news: bool) -> str:
