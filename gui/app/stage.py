@@ -62,6 +62,7 @@ class Stage(QWidget):
         self._splitter.splitterMoved.connect(self._remember_widths)
         for one in actions.panels.values():
             one.toggled.connect(self._show_panels)
+        self._unpainted: list[QWidget] = [self.metrics, self.controls, self.image_page, self.bar]
         self._restore_layout()
         self._show(self.welcome)
 
@@ -85,8 +86,12 @@ class Stage(QWidget):
 
     def build_ahead(self) -> bool:
         """Make one more part that would otherwise be waited for, if any is left."""
+        if self._unpainted:
+            self._unpainted.pop().grab()  # The first painting styles it, and loads its icons.
+            return True
         if not self.findChildren(ComparePage):
-            return bool(self.compare_page)
+            self._unpainted.append(self.compare_page)
+            return True
         return self.compare_page.add_column()
 
     def toggle(self, page: RunsPage) -> None:
