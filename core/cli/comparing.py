@@ -8,8 +8,7 @@ from core.base.files import Inputs, guard, whole_file
 from core.cli.console import Console, figure, table
 from core.cli.inputs import entry_of, images_of, in_turn, inputs_of, load_images
 from core.clustering.segmentation import Segmentation
-from core.clustering.settings import ALGORITHMS
-from core.evaluation.experiments import COMPARED_ALGORITHMS
+from core.evaluation.experiments import COMPARED_ALGORITHMS, compared, compared_title
 from core.evaluation.grid import grid_runs
 from core.export.report import judgment_report, run_report
 from core.export.run_table import run_columns, run_row
@@ -53,9 +52,8 @@ def _compare_one(
 ) -> tuple[list[Row], Comparison | None]:
     analysis = load_images([entry_of(image, options)], options, console)
     settings, truths = analysis.project.settings, analysis.read_truths()
-    by_space = options.spaces and not options.table
-    algorithms = [settings.algorithm] if by_space else COMPARED_ALGORITHMS
-    spaces = list(SPACES) if options.spaces or options.table else [settings.space]
+    every = COMPARED_ALGORITHMS, list(SPACES)
+    algorithms, spaces = every if options.table else compared(settings, options.spaces)
     rows = [run_columns(bool(truths))]
     runs: dict[str, Segmentation] = {}
     for one in grid_runs(analysis, algorithms, spaces, options.k, truths):
@@ -65,8 +63,7 @@ def _compare_one(
             report = run_report(run, one.analysis.cluster_counts()) | judgment_report(one)
             console.result({"image": str(image), **report}, "")
         if _is_side_by_side(options):
-            titles = ALGORITHMS[run.settings.algorithm], run.sampled.space.value_feature.title
-            runs[titles[by_space]] = run
+            runs[compared_title(run, options.spaces)] = run
     if not console.json:
         cells = [[figure(v) if isinstance(v, float) else v for v in row] for row in rows]
         console.summary(f"{image}\n{table(cells)}")

@@ -1,5 +1,6 @@
 """Many runs on one image: other K, other algorithms or spaces, other starts, more noise."""
 
+import itertools
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -37,23 +38,42 @@ _MOSAIC_PIXELS = 300_000
 _TILE = 32
 
 
+def segment_each(
+    sampled: SampledImage,
+    settings: Settings,
+    algorithms: Sequence[str],
+    spaces: Sequence[str],
+    ks: Sequence[int],
+) -> Iterator[Segmentation]:
+    """Space by space, so that one set of features is in memory at a time. Channels have one."""
+    spaces = [settings.space] if sampled.image.channels else spaces
+    done, total = 0, len(spaces) * len(ks) * len(algorithms)
+    for space in spaces:
+        in_space = replace(settings, space=space)
+        samples = sampled if space == settings.space else SampledImage.of(sampled.image, in_space)
+        for k, algorithm in itertools.product(ks, algorithms):
+            progress(done, total)
+            yield segment(samples, replace(in_space.with_k(k), algorithm=algorithm))
+            done += 1
+
+
+def compared(settings: Settings, spaces: bool) -> tuple[Sequence[str], Sequence[str]]:
+    """The algorithms and spaces that stand side by side: all of the one, and one of the other."""
+    return (
+        ([settings.algorithm], list(SPACES)) if spaces else (COMPARED_ALGORITHMS, [settings.space])
+    )
+
+
+def compared_title(run: Segmentation, spaces: bool) -> str:
+    return run.sampled.space.value_feature.title if spaces else ALGORITHMS[run.settings.algorithm]
+
+
 def compare(
     sampled: SampledImage, settings: Settings, spaces: bool = False
 ) -> dict[str, Segmentation]:
     """Every algorithm from one start or, with `spaces`, one algorithm in every space; by title."""
-    if not spaces:
-        variants = {ALGORITHMS[a]: replace(settings, algorithm=a) for a in COMPARED_ALGORITHMS}
-    elif sampled.image.channels:
-        variants = {sampled.space.value_feature.title: settings}
-    else:
-        variants = {one.title: replace(settings, space=name) for name, one in SPACES.items()}
-    segmentations = {}
-    for done, (title, variant) in enumerate(variants.items()):
-        progress(done, len(variants))
-        same = variant.space == settings.space
-        samples = sampled if same else SampledImage.of(sampled.image, variant)
-        segmentations[title] = segment(samples, variant)
-    return segmentations
+    runs = segment_each(sampled, settings, *compared(settings, spaces), [settings.k])
+    return {compared_title(run, spaces): run for run in runs}
 
 
 @dataclass(frozen=True, eq=False)

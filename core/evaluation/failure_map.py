@@ -9,8 +9,7 @@ import numpy as np
 
 from core.base.arrays import Array, Floats, Mask
 from core.base.parallel import checkpoint, progress
-from core.clustering.excess import STUCK as STUCK
-from core.clustering.excess import best_run
+from core.clustering.excess import STUCK, best_run
 from core.clustering.forecast import Forecast
 from core.clustering.sampled_image import SampledImage
 from core.clustering.settings import Settings

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from core.base.arrays import Array
+from core.base.wording import listed
 from core.clustering.excess import RECOVERED, above_the_best, best_run, excess
 from core.clustering.kernels import nearest_labels, sweep
 from core.clustering.run import Run
@@ -115,7 +116,7 @@ def _sentence(
         if len(chosen) == len(runs) > 1:
             return "Both" if len(runs) == 2 else "All of them"
         names = [name if detail == 2 else name.removesuffix(" K-Means") for name in chosen]
-        return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return listed(names)
 
     stuck, unfinished, good = titles("stuck"), titles("unfinished"), titles("best", "as good")
     alike = [one for one in good if standings[one].agreement >= _SAME_PICTURE]

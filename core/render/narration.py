@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from core.base.wording import listed
 from core.render.animation import Animation, RunState
 
 PLAYING = "Pixels join their nearest prototype, and the prototypes move, in turn. Pause to step."
@@ -67,7 +68,7 @@ def _named(prototypes: Sequence[int]) -> str:
     numbers = [str(index + 1) for index in prototypes]
     if len(numbers) > _MOST_NAMED:
         return f"{', '.join(numbers[:3])} and {len(numbers) - 3} more"
-    return " and ".join(filter(None, [", ".join(numbers[:-1]), numbers[-1]]))
+    return listed(numbers)
 
 
 def _verb(prototypes: Sequence[int], one: str, several: str) -> str:

@@ -106,7 +106,10 @@ class MainWindow(QMainWindow):
         self.stage.toggle(self.stage.failure_page)
 
     def toggle_present(self) -> None:
-        self.stage.show_own_run() if self.stage.presenting else self.stage.present()
+        if self.stage.presenting:
+            self.stage.show_own_run()
+        else:
+            self.stage.present()
 
     def demonstrate(self) -> None:
         self.files.open_demonstration(then=self.toggle_compare)

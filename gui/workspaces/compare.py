@@ -27,7 +27,7 @@ from gui.panels.view_bar import ViewBar
 from gui.plots.error_plot import ErrorPlot
 from gui.plots.space_layout import Framing
 from gui.state.jobs import Job
-from gui.widgets.basic import action, choice, column, having, row, segments, tool_button
+from gui.widgets.basic import choice, column, having, row, segments
 from gui.widgets.prompts import pick_new_file
 from gui.widgets.sentence import Sentence
 from gui.workspaces.page import RunsPage
@@ -62,9 +62,6 @@ class ComparePage(RunsPage):
         menu.addAction("Animation, 1920 × 1080…", partial(self.ask_to_save, ".gif", True))
         menu.addAction("Small Animation…", partial(self.ask_to_save, ".gif", False))
         menu.addAction("This Moment, 1920 × 1080…", partial(self.ask_to_save, ".png", True))
-        self.back = tool_button(
-            action(self, "Close (Esc)", self.closeRequested.emit, icon_name="close")
-        )
         self.sentence, self.errors = Sentence(4), ErrorPlot(context, self.playback)
         self.transport = Transport(self.playback, actions.playing)
         self.views = ViewBar(
@@ -155,9 +152,10 @@ class ComparePage(RunsPage):
             from core.export.gif import Sheet
 
             sheet = Sheet(comparison, false_colors, slide)
-            sheet.write_animation(partial_file) if suffix == ".gif" else sheet.write_figure(
-                partial_file, time
-            )
+            if suffix == ".gif":
+                sheet.write_animation(partial_file)
+            else:
+                sheet.write_figure(partial_file, time)
 
         self.context.save_file(path, write)
 

@@ -26,7 +26,7 @@ from gui.plots.space_layout import ROOM_TO_PLACE, Framing, SpaceLayout
 from gui.state.document import Result
 from gui.state.jobs import Job
 from gui.state.plane_camera import Viewpoint
-from gui.widgets.basic import action, button, choice, column, label, q_image, row, tool_button
+from gui.widgets.basic import button, choice, column, label, q_image, row
 from gui.widgets.theme import as_if_light
 from gui.workspaces.page import RunsPage
 
@@ -54,9 +54,6 @@ class FailurePage(RunsPage):
         self.run_column = RunColumn(context, self.playback)
         status.follow(self.run_column.pane.canvas)
         self.use = button("Compare from this start", "Make it the project's start", self._use)
-        self.back = tool_button(
-            action(self, "Close (Esc)", self.closeRequested.emit, icon_name="close")
-        )
         heading = row(
             label("Every prototype starts at one place of"), self.places, None, self.use, self.back
         )

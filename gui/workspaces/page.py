@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from gui.commands.context import Context
 from gui.panels.status import StatusLine
 from gui.state.playback import Playback
+from gui.widgets.basic import action, tool_button
 
 
 class RunsPage(QWidget):
@@ -16,12 +17,19 @@ class RunsPage(QWidget):
         self.context, self.document, self.status = context, context.document, status
         self.playback = Playback(self)
         self.active = False
+        self.back = tool_button(
+            action(self, "Close (Esc)", self.closeRequested.emit, icon_name="close")
+        )
         self.document.resultChanged.connect(self._follow_result)
 
     def set_active(self, active: bool) -> None:
-        if active != self.active:
-            self.active = active
-            self._follow_result() if active else self.forget()
+        if active == self.active:
+            return
+        self.active = active
+        if active:
+            self._follow_result()
+        else:
+            self.forget()
 
     def describe(self, text: str) -> None:
         if self.active:
@@ -37,5 +45,9 @@ class RunsPage(QWidget):
         raise NotImplementedError
 
     def _follow_result(self) -> None:
-        if self.active and (result := self.document.result):
-            self.update_runs() if result.analysis.segmentation else self.closeRequested.emit()
+        if not (self.active and (result := self.document.result)):
+            return
+        if result.analysis.segmentation:
+            self.update_runs()
+        else:
+            self.closeRequested.emit()

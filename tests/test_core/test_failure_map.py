@@ -5,11 +5,12 @@ import pytest
 
 from core.base import parallel
 from core.base.parallel import Canceled, Watcher, watched_by
+from core.clustering.excess import STUCK
 from core.clustering.forecast import Forecast
 from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.settings import Settings
-from core.evaluation.failure_map import STUCK, failure_map, starts_in_plane, starts_on_image
+from core.evaluation.failure_map import failure_map, starts_in_plane, starts_on_image
 from core.images.image import Image
 from core.images.reading import read_image
 from resources import DEMONSTRATION
