@@ -37,7 +37,7 @@ _ENOUGH_EVIDENCE = 0.45
 # Limits on the figures of a `Fit`.
 _ALL_PRESENT, _NEARLY_ALL, _CLOSE_OVERLAP = 0.95, 0.92, 0.85
 _SAME_FIELD, _MAYBE_SAME_FIELD, _LEAST_IMPROVEMENT = 0.995, 0.75, 0.005
-_NEARLY_SAME, _MOST_MISFIT_LEFT = 0.99, 0.3
+_NEARLY_SAME, _MOST_MISFIT_LEFT, _MISFIT_LEFT_BY_CHANCE = 0.99, 0.3, 0.1
 _FAMILIAR_ONE_COLOR, _LEAST_FAMILIAR = 0.8, 0.6
 _MOSTLY_FAMILIAR, _HALF_PRESENT = 0.85, 0.5
 
@@ -222,8 +222,13 @@ def _evidence(before: Fit, after: Fit, is_one_color: bool, is_featureless: bool)
     proportions_tell = not is_one_color or after.present > _NEARLY_ALL
     familiar_before = min(before.familiar, before.familiar_pixels)
     could_be_crop = familiar_before > (_FAMILIAR_ONE_COLOR if is_one_color else _NEARLY_ALL)
-    # Some gain makes any smooth hill of grays overlap another.
-    matches = proportions_tell and after.overlap > _CLOSE_OVERLAP and not is_featureless
+    # Some gain makes any smooth hill of grays overlap another, but mends no poor fit almost wholly.
+    is_mended = before.overlap < _CLOSE_OVERLAP and (
+        1 - after.overlap < _MISFIT_LEFT_BY_CHANCE * (1 - before.overlap)
+    )
+    matches = (
+        proportions_tell and after.overlap > _CLOSE_OVERLAP and (is_mended or not is_featureless)
+    )
     if could_be_crop and not matches:
         return 0.0
     if familiar_before > _MOSTLY_FAMILIAR and after.present < _HALF_PRESENT:

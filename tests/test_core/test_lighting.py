@@ -332,3 +332,11 @@ def test_a_small_crop_of_mostly_familiar_colors_gets_no_gain(name):
     classifier = classifier_of([path])
     for crop in crops(read_image(path).pixels):
         assert classifier.classify(Image(crop))[0].gain is None
+
+
+@needs_data
+@pytest.mark.parametrize("light", [0.9, 0.8, 0.7])
+def test_a_dimmed_gray_field_whose_glass_is_flat_is_restored(learn, light):
+    pixels = read_image(DATA / "wbc" / "Dataset 1" / "061.bmp").pixels
+    pixels = lit((pixels @ [0.3, 0.59, 0.11])[..., None], (1, 1, 1))
+    assert largest_move(learn(pixels), pixels, lit(pixels, light)) < 1
