@@ -142,12 +142,14 @@ def _add_fitting(parser: Parser) -> None:
     _repeatable(group, "--at", _at, "X,Y", "start on this pixel", dest="placed")
     _repeatable(group, "--color", _placed_color, "#RRGGBB", "start on this color", dest="placed")
     _add(group, "--position", float, "WEIGHT", "of x and y as features", default=_DEFAULT.position)
+    _add(group, "--texture", _texture, "auto|PX", "use texture too, at this size", default="off")
     _add(group, "--seed", int, "INTEGER", "for starts, nudges and noise", default=_DEFAULT.seed)
     _add(group, "--max-iter", int, "INTEGER", "the most iterations", default=_DEFAULT.max_iter)
     _add(group, "--tol", float, "NUMBER", "0 runs every iteration", default=_DEFAULT.tol)
     _add(group, "--power", int, "INTEGER", "p of Inverse Weighted", default=_DEFAULT.power)
     _add(group, "--noise", _noise, "KIND:AMOUNT", f"add {', '.join(NOISE_KINDS)} noise")
     _repeatable(group, "--exclude", _excluded, "#RRGGBB[:DISTANCE]", "leave out a color, within 10")
+    _add(group, "--smooth", float, "PX", "smooth the labels, along edges, this far", default=0.0)
     _add(group, "--min-speck", int, "PIXELS", "absorb smaller patches", default=0)
     _add(group, "--plane", int, "NUMBER", "the page, frame or channel, from 1")
     _add(
@@ -188,7 +190,8 @@ def _complete(options: argparse.Namespace) -> None:
     if options.plane is not None:
         require_range("The plane", options.plane, 1, 10**9)
     names = "algorithm", "space", "position", "seed", "max_iter", "tol", "power", "noise", "denoise"
-    settings = Settings(options.k[0], **{name: getattr(options, name) for name in names})
+    chosen = {name: getattr(options, name) for name in (*names, "texture")}
+    settings = Settings(options.k[0], **chosen)
     plane = None if options.plane is None else options.plane - 1
     options.project = Project(
         reading=ReadOptions(plane, channels=options.channels, value_range=options.value_range),
@@ -197,6 +200,7 @@ def _complete(options: argparse.Namespace) -> None:
         else settings.with_start(options.start or _DEFAULT.start),
         excluded_colors=tuple(options.exclude),
         min_speck=options.min_speck,
+        smooth=options.smooth,
         mask_options=mask_options(options),
     )
 
@@ -207,6 +211,10 @@ def _ks(text: str) -> list[int]:
     require_range("K", low, 1, MAX_K)
     require_range("K", high, low, MAX_K)
     return list(range(low, high + 1))
+
+
+def _texture(text: str) -> str | float:
+    return text if text in ("auto", "off") else float(text)
 
 
 def _length(text: str) -> float:

@@ -1,6 +1,7 @@
 """Everything that decides how an image is clustered."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from core.base.checks import require_choice, require_range
 from core.errors import UserError
@@ -12,6 +13,7 @@ from core.features.placement import Placement
 MAX_K = 128
 MAX_POSITION = 100
 MAX_POWER = 16
+MIN_TEXTURE, MAX_TEXTURE = 2, 256
 MAX_ITERATIONS = 100_000
 BY_HAND = "hand"
 TRAP = "trap"
@@ -50,6 +52,8 @@ class Settings:
     """The p of Inverse Weighted K-Means."""
     noise: Noise | None = None
     denoise: str = "off"
+    texture: Literal["off", "auto"] | float = "off"
+    """The size, in pixels, over which texture is judged."""
 
     def __post_init__(self) -> None:
         by_hand = self.start == BY_HAND
@@ -61,6 +65,8 @@ class Settings:
         require_choice("The start", self.start, [*STARTS, BY_HAND])
         require_choice("The filter", self.denoise, FILTERS)
         require_range("The position weight", self.position, 0, MAX_POSITION)
+        if not isinstance(self.texture, str):
+            require_range("The texture size", self.texture, MIN_TEXTURE, MAX_TEXTURE)
         require_range("The seed", self.seed, 0, 2**31 - 1)
         require_range("The iteration limit", self.max_iter, 0, MAX_ITERATIONS)
         require_range("The tolerance", self.tol, 0, 1)

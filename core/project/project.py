@@ -14,6 +14,7 @@ from core.models.classes import Grouping
 from core.models.fitted import FittedModel
 from core.project.scale import TypedScale
 from core.regions.exclusion import ExcludedColor, Region
+from core.regions.smoothing import MAX_SMOOTH
 from core.regions.specks import MAX_SPECK
 
 
@@ -44,12 +45,15 @@ class Project:
     """Whether the run waits at frame 0."""
     grouping: Grouping = field(default_factory=Grouping)
     min_speck: int = 0
+    smooth: float = 0
+    """About how far, in pixels, labels are smoothed."""
     mask_options: MaskOptions = AUTOMATIC
     model: FittedModel | None = None
     """Fixed prototypes, once they are saved, tuned to masks or kept for the classes."""
 
     def __post_init__(self) -> None:
         require_range("The speck size", self.min_speck, 0, MAX_SPECK)
+        require_range("The smoothing", self.smooth, 0, MAX_SMOOTH)
 
     @property
     def files(self) -> list[Path]:
@@ -70,7 +74,7 @@ class Project:
         settings = self.settings
         noise = settings.noise and (settings.noise, settings.seed)
         pixels = image.path, image.regions, self.excluded_colors, noise, settings.denoise
-        return *pixels, settings.space, settings.position
+        return *pixels, settings.space, settings.position, settings.texture
 
     @property
     def fit_choices(self) -> tuple[object, ...]:

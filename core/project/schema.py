@@ -80,6 +80,7 @@ class Settings(Struct):
     power: int
     noise: Noise | None
     denoise: str
+    texture: Literal["off", "auto"] | float = "off"
 
 
 class ExcludedColor(Struct):
@@ -119,6 +120,7 @@ class Decisions(Struct):
     grouping: Grouping
     min_speck: int
     mask_options: MaskOptions = MaskOptions()
+    smooth: float = 0
 
 
 class KnownValues(Struct):

@@ -11,6 +11,8 @@ from core.clustering.settings import (
     MAX_K,
     MAX_POSITION,
     MAX_POWER,
+    MAX_TEXTURE,
+    MIN_TEXTURE,
     SHORT_TITLES,
     STARTS,
     TRAP,
@@ -33,6 +35,7 @@ FILTER_TITLES = {name: name.capitalize() for name in FILTERS}
 NOISE_TITLES = {"speckle": "Speckle", "gaussian": "Gaussian", "salt-pepper": "Salt and pepper"}
 _NOISE_RANGES = {"speckle": (0.06, 0.5), "gaussian": (0.01, 0.1), "salt-pepper": (0.05, 0.5)}
 _NOISE_STEPS = 100
+_USUAL_TEXTURE = 16
 
 
 class MainForm(Form):
@@ -218,6 +221,31 @@ class FeaturesForm(Form):
         self.position = ShortNumberBox(maximum=MAX_POSITION, singleStep=0.1)
         self.position.setToolTip("The weight of x and y. 0 uses color alone.")
         self.add_number("Position", self.position, "position")
+        self.texture = choice(
+            {"off": "Off", "auto": "Auto", "given": "Given size"},
+            "Tell regions apart by their grain or pattern as well as by their color",
+        )
+        self.texture.activated.connect(self._choose_texture)
+        self.rows.addRow("Texture", self.texture)
+        self.texture_size = ShortNumberBox(minimum=MIN_TEXTURE, maximum=MAX_TEXTURE, suffix=" px")
+        self.texture_size.setValue(_USUAL_TEXTURE)
+        self.texture_size.setToolTip("How large a patch shows the whole pattern")
+        self.add_number("Size", self.texture_size, self._texture_size, self._writer("texture"))
+
+    def sync(self) -> None:
+        super().sync()
+        texture = self.document.settings.texture
+        kind = texture if isinstance(texture, str) else "given"
+        self.texture.setCurrentIndex(self.texture.findData(kind))
+        self.rows.setRowVisible(self.texture_size, kind == "given")
+
+    def _texture_size(self) -> float:
+        texture = self.document.settings.texture
+        return self.texture_size.value() if isinstance(texture, str) else texture
+
+    def _choose_texture(self) -> None:
+        kind = self.texture.currentData()
+        self._writer("texture")(self.texture_size.value() if kind == "given" else kind)
 
 
 class SpecksForm(Form):

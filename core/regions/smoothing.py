@@ -1,0 +1,3 @@
+"""Edge-aware smoothing of a label map."""
+
+MAX_SMOOTH = 50
