@@ -1,0 +1,1 @@
+"""Classes that are taught by example, and told apart by color and neighborhood."""

@@ -1,0 +1,79 @@
+"""The taught networks, applied to any pixels of one image."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.base.arrays import UNCLASSIFIED, Array, Bytes
+from core.base.parallel import map_items
+from core.images.tiles import Box, Tile
+from core.models.known_values import KnownValues
+from core.models.taught.context import context_of
+from core.models.taught.network import Network, decided
+from core.models.taught.pyramid import GRID
+from core.models.taught.surroundings import Surroundings
+
+_COARSEST_STEP = 4
+
+
+@dataclass(frozen=True, eq=False)
+class TaughtModel:
+    """It reads its own surroundings, so a tile says only which pixels are wanted."""
+
+    surroundings: Surroundings
+    labels: Bytes
+    """Of the networks' outputs."""
+    first: Network
+    second: Network | None = None
+    """Without it, the model is a quick draft, and takes the nearest pixel that it has done."""
+    known: KnownValues | None = None
+
+    halo = 0
+
+    def classify(self, tile: Tile) -> Bytes:
+        labels = self._mapped(tile, lambda best, _: best)
+        return np.maximum(labels, self._unknown(tile) * np.uint8(UNCLASSIFIED))
+
+    def doubt(self, tile: Tile) -> Bytes:
+        """From 0, for sure, to 255, for a toss-up or a value unlike any that was taught."""
+        doubt = self._mapped(tile, lambda _, lead: (255 * np.exp(-lead / 1.5)).astype(np.uint8))
+        return np.maximum(doubt, self._unknown(tile) * np.uint8(255))
+
+    def _unknown(self, tile: Tile) -> Array:
+        if self.known is None:
+            return np.zeros(tile.shape, np.bool_)
+        return ~self.known.contains(tile.flat_values).reshape(tile.shape)
+
+    def _mapped(self, tile: Tile, result: Callable[[Bytes, Array], Bytes]) -> Bytes:
+        """`result` of each pixel's best label and its lead."""
+        out, surroundings = np.empty(tile.shape, np.uint8), self.surroundings
+
+        def fill(box: Box) -> None:
+            rows = slice(*tile.rows.searchsorted((box.top, box.bottom)))
+            columns = slice(*tile.columns.searchsorted((box.left, box.right)))
+            if out[rows, columns].size:
+                lines = map(surroundings.zoomed, (tile.rows[rows], tile.columns[columns]))
+                out[rows, columns] = self._in_box(box, *lines, result=result)
+
+        map_items(fill, surroundings.tiles())
+        return out
+
+    def _in_box(
+        self, box: Box, rows: Array, columns: Array, result: Callable[[Bytes, Array], Bytes]
+    ) -> Bytes:
+        pyramid = self.surroundings.pyramid(box)
+        rows, row_order = np.unique(rows - pyramid.box.top, return_inverse=True)
+        columns = columns - pyramid.box.left
+        gap = (
+            1 if self.second else min(max(int(np.ptp(columns)) // len(columns), 1), _COARSEST_STEP)
+        )
+        done = range(columns[0] // GRID * GRID, columns[-1] + 1, 1 << gap.bit_length() - 1)
+        out = np.empty((len(rows), len(done)), np.uint8)
+
+        def receive(some: slice, scores: Array) -> None:
+            out[some] = result(*decided(scores, self.labels))
+
+        context = context_of(self.first, pyramid) if self.second else ()
+        (self.second or self.first).score_rows(pyramid, context, rows, done, receive)
+        return out.take(row_order, axis=0).take((columns - done.start) // done.step, axis=1)
