@@ -1,0 +1,1 @@
+"""Flat artwork, soft layers and recoloring."""
