@@ -28,7 +28,7 @@ _CODECS = (
 )
 _HIDDEN_IMPORTS = ("kernel_cache", "isal.igzip_lib", *(f"imagecodecs._{one}" for one in _CODECS))
 _UNUSED_MODULES = (
-    *("_pytest", "cv2", "faiss", "hypothesis", "mypy", "pytest", "setuptools", "sklearn"),
+    *("_pytest", "cv2", "faiss", "hypothesis", "mypy", "pytest", "setuptools"),
     *("imageio", "matplotlib", "networkx", "skimage.data", "skimage.io", "readline", "tkinter"),
     *("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "PySide6.QtNetwork", "yaml"),
 )

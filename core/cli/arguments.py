@@ -46,6 +46,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             sub.add_argument("project", type=Path, metavar="PROJECT")
         sub.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="files or folders")
         sub.add_argument("--json", action="store_true", help="print a JSON line per result")
+        sub.add_argument("--recursive", action="store_true", help="take subfolders too")
         sub.add_argument("--overwrite", action="store_true", help="replace earlier output")
         _add(
             sub,
@@ -60,6 +61,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     sub = command("segment", segmenting.segment, "fit each image by itself")
     _add_truth(sub)
+    _repeatable(
+        sub, "--strokes", Path, "FILE", "cut out what this label image marks, 0 being blank"
+    )
+    sub.add_argument("--flat", action="store_true", help="flat artwork: exact fills, clean edges")
     sub.add_argument("--silhouette", action="store_true", help="also compute the silhouette")
     sub.add_argument("--false-colors", action="store_true", help="in segmented.png and run.gif")
     sub.add_argument("--slide", action="store_true", help="make run.gif 1920 by 1080")
@@ -68,6 +73,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     sub = command("learn", measuring.learn, "fit one set of classes to all the images")
     _add_truth(sub)
+    _repeatable(sub, "--strokes", Path, "FILE", "find all that is like this label image's marks")
+    sub.add_argument("--color-only", action="store_true", help="teach without neighborhoods")
     _add(sub, "--save", Path, "PROJECT", "the .chromaseg file to write", required=True)
     _repeatable(sub, "--background", _color, "#RRGGBB", "the class of this color is background")
     _repeatable(sub, "--name", _named, "#RRGGBB=NAME", "name a color's class; one name, one class")
@@ -184,6 +191,8 @@ def _complete(options: argparse.Namespace) -> None:
     placed = tuple(options.placed)
     if placed and (options.start or options.k not in (None, [len(placed)])):
         raise UserError("--at and --color set K and the start, so leave out -k and --start.")
+    _check_other_models(options)
+    options.k_is_given = options.k is not None
     options.k = options.k or [len(placed) or _DEFAULT.k]
     if len(options.k) > 1 and not options.ranges:
         raise UserError("Only segment and compare take a range of K.")
@@ -203,6 +212,26 @@ def _complete(options: argparse.Namespace) -> None:
         smooth=options.smooth,
         mask_options=mask_options(options),
     )
+
+
+def _check_other_models(options: argparse.Namespace) -> None:
+    """Refuses the options that flat artwork and cut-outs would silently ignore."""
+    is_flat, is_cut = (
+        getattr(options, "flat", False),
+        options.ranges and getattr(options, "strokes", ()),
+    )
+    if is_flat and is_cut:
+        raise UserError("--flat finds the fills by itself, so leave out --strokes.")
+    if is_cut and options.k:
+        raise UserError("--strokes set the classes, so leave out -k.")
+    if is_flat and len(options.k or ()) > 1:
+        raise UserError("--flat takes one K, or finds it.")
+    fits = options.placed or options.start or options.position or options.texture != "off"
+    if (is_flat or is_cut) and fits:
+        raise UserError(
+            f"{'--flat' if is_flat else '--strokes'} fits no prototypes, so leave out --start, "
+            "--at, --color, --position and --texture."
+        )
 
 
 def _ks(text: str) -> list[int]:

@@ -19,7 +19,7 @@ from core.images.truth import find_truth, without_masks
 from core.images.truth.options import AUTOMATIC, MaskOptions
 from core.pipeline.analysis import Analysis, load
 from core.pipeline.warm_up import load_for_commands
-from core.project.project import ProjectImage
+from core.project.images import ProjectImage
 from core.regions.exclusion import ExcludedColor
 from core.study.run_tables import TABLE_FILES
 
@@ -37,6 +37,8 @@ def images_of(options: Namespace, console: Console) -> list[Path]:
 
 
 def _without_truth(listing: Listing, options: Namespace) -> Listing:
+    strokes = inputs_at(getattr(options, "strokes", ()))
+    listing = listing.without({one for one in listing.images if one in strokes}, MASK)
     images = list(listing.images)
     if folder := getattr(options, "truth_dir", None):
         if not folder.is_dir():
@@ -55,13 +57,21 @@ def masks_of(image: Path, options: Namespace) -> tuple[Path, ...]:
     return tuple(masks)
 
 
+def strokes_of(images: Sequence[Path], options: Namespace) -> dict[Path, Path]:
+    """Each image's file of strokes, if there are any."""
+    if options.strokes and len(options.strokes) != len(images):
+        given, needed = len(options.strokes), len(images)
+        options.parser.error(f"Give one --strokes for each image, in order: {needed}, not {given}.")
+    return dict(zip(images, options.strokes, strict=False))
+
+
 def mask_options(options: Namespace, otherwise: MaskOptions = AUTOMATIC) -> MaskOptions:
     read_as, ignore = getattr(options, "truth_as", None), getattr(options, "ignore", ())
     return MaskOptions(read_as or otherwise.read_as, tuple(ignore) or otherwise.ignore)
 
 
 def inputs_of(images: Sequence[Path], options: Namespace) -> Inputs:
-    files = list(images)
+    files = [*images, *getattr(options, "strokes", ())]
     for image in images:
         with suppress(UserError):  # It is reported when the image's turn comes.
             files += masks_of(image, options)

@@ -1,25 +1,34 @@
 """`chromaseg learn` and `chromaseg apply`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from core.base.arrays import EXCLUDED, Array, Floats
 from core.base.files import guard, inputs_at
+from core.base.parallel import map_items
 from core.cli.console import Console, figure, table
-from core.cli.inputs import entry_of, images_of, load_images, mask_options, masks_of
+from core.cli.inputs import entry_of, images_of, load_images, mask_options, masks_of, strokes_of
 from core.cli.scoring import print_means, report_tables, truth_text
 from core.errors import UserError
-from core.export.report import run_report
+from core.evaluation.held_out import held_out
+from core.export.report import model_name, run_report
 from core.images.srgb import hex_color
 from core.models.classes import class_sums
-from core.pipeline.analysis import analyze
+from core.pipeline.analysis import Analysis, analyze
+from core.pipeline.class_map import ClassMap
 from core.pipeline.classifier import Classifier
+from core.pipeline.color_teaching import taught_by_color
 from core.pipeline.fitting import fitted_project
 from core.pipeline.naming import with_typed_classes
-from core.pipeline.teaching import taught
+from core.pipeline.stroke_files import with_stroke_file
+from core.pipeline.teaching_edits import with_mask_classes
 from core.pipeline.warm_up import load_for_commands
 from core.project.file import read_project, write_project
+from core.project.images import ProjectImage
 from core.project.project import Project
 from core.study.batch import CHECK_IMAGES, Batch, Outcome
 from core.study.run_tables import ScoreRow
@@ -36,26 +45,62 @@ def learn(options: Namespace, console: Console) -> None:
         entries = [replace(e, truth=(t,)) for e, t in zip(entries, options.truth, strict=True)]
     if console.failed or not entries:
         raise UserError("Nothing was learned.")
-    guard([options.save], inputs_at(Project(tuple(entries)).files), options.overwrite)
-    analysis = load_images(entries, options, console)
-    analysis = analyze(analysis.project, 0, analysis)
-    if options.truth or options.truth_dir:
-        analysis = analyze(taught(analysis), 0, analysis)
+    strokes = strokes_of(images, options)
+    files = [*Project(tuple(entries)).files, *strokes.values()]
+    guard([options.save], inputs_at(files), options.overwrite)
+    analysis = _learned(load_images(entries, options, console), list(strokes.values()), options)
     analysis = analyze(with_typed_classes(analysis, options.name, options.background), 0, analysis)
     project = fitted_project(analysis)
     write_project(options.save, project)
+    _report_classes(analysis, project, options, console)
 
-    counts = analysis.cluster_counts()
-    for index in range(1, len(entries)):
-        counts = counts + analyze(analysis.project, index, analysis).cluster_counts()
-    assert project.model and project.model.learned
+
+def _learned(start: Analysis, strokes: Sequence[Path], options: Namespace) -> Analysis:
+    project = start.project
+    if options.truth or options.truth_dir:
+        project = project if options.color_only else with_mask_classes(start)
+    elif not strokes:
+        return analyze(project, 0, start)
+    for index, path in enumerate(strokes):
+        project = with_stroke_file(start, project, index, path, "teach")
+    analysis = analyze(project, 0, start, clusters_only=options.color_only)
+    if options.color_only:
+        return analyze(taught_by_color(analysis), 0, analysis)
+    if not (analysis.taught and analysis.taught.weights):
+        raise UserError("Only one class is marked. Mark another too, such as the background.")
+    return analysis
+
+
+def _report_classes(
+    analysis: Analysis, project: Project, options: Namespace, console: Console
+) -> None:
     segmentation, class_map = analysis.result()
-    colors = replace(class_map, mean_values=np.array(project.model.learned.class_means)).colors
-    shares = class_sums(class_map.classes, counts) / counts.sum()
+    if analysis.taught and class_map.is_taught:
+        counts, (pixels, means) = (
+            np.rint(segmentation.run.last.counts),
+            _over_all_images(class_map, project),
+        )
+        checked = held_out(analysis.taught)
+        accuracy = {"held_out_accuracy": checked and checked.mean}
+        outcome = "taught by color and neighborhood"
+        outcome += f", {checked.mean:.1%} right on held-out {checked.unit}" if checked else ""
+    else:
+        assert project.model and project.model.learned
+        counts = analysis.cluster_counts()
+        for index in range(1, len(project.images)):
+            counts = counts + analyze(analysis.project, index, analysis).cluster_counts()
+        pixels, means = (
+            class_sums(class_map.classes, counts),
+            np.array(project.model.learned.class_means),
+        )
+        accuracy, outcome = {}, segmentation.run.outcome()
+    colors = replace(class_map, mean_values=means, counts=pixels).colors
     classes = [
         {"name": one.title, "color": hex_color(rgb), "share": share, "background": one.background}
-        | {"clusters": one.clusters}
-        for one, rgb, share in zip(class_map.classes, colors, shares.tolist(), strict=True)
+        | {"clusters": () if class_map.is_taught else one.clusters}
+        for one, rgb, share in zip(
+            class_map.classes, colors, (pixels / pixels.sum()).tolist(), strict=False
+        )
     ]
     rows = [
         (
@@ -66,12 +111,30 @@ def learn(options: Namespace, console: Console) -> None:
         )
         for one in classes
     ]
-    report = {"project": str(options.save), "images": [str(image) for image in images]}
+    report: dict[str, object] = {
+        "project": str(options.save),
+        "images": [str(one.path) for one in project.images],
+    }
+    report |= {"model": model_name(analysis), **accuracy, **run_report(segmentation, counts)}
     console.result(
-        {**report, **run_report(segmentation, counts), "classes": classes},
-        f"Saved {options.save}: {segmentation.run.outcome()}\n"
-        + table([("class", "color", "share", ""), *rows]),
+        {**report, "classes": classes},
+        f"Saved {options.save}: {outcome}\n" + table([("class", "color", "share", ""), *rows]),
     )
+
+
+def _over_all_images(first: ClassMap, project: Project) -> tuple[Array, Floats]:
+    """Each label's pixels, and each taught class's mean value."""
+    classifier, count = Classifier(project), len(first.classes)
+
+    def measured(image: ProjectImage) -> tuple[Array, Floats]:
+        is_first = image is project.images[0]
+        one = first if is_first else classifier.classify(classifier.read(image.path))[0]
+        return one.counts[:EXCLUDED], one.mean_values * one.counts[:count, None]
+
+    pixels, sums = (
+        np.sum(part, axis=0) for part in zip(*map_items(measured, project.images), strict=True)
+    )
+    return pixels, sums / np.maximum(pixels[:count, None], 1)
 
 
 def apply(options: Namespace, console: Console) -> None:
@@ -88,7 +151,7 @@ def apply(options: Namespace, console: Console) -> None:
         if outcome.error:
             console.fail(outcome.error, outcome.path)
         if outcome.report:
-            scores.extend(outcome.scores(project.settings.k))
+            scores.extend(outcome.scores(classifier.k))
             console.result({**outcome.report, "image": str(outcome.path)}, _text(outcome))
 
     exports = [kind for kind in options.export or CHECK_IMAGES if kind != "table"]

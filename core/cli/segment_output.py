@@ -86,7 +86,8 @@ def image_exports(output: Output, name: str, options: Namespace) -> Iterator[Exp
         return [one for one in own + recorded_parts(folder, SWEEP, parts) if one not in inputs]
 
     def write(judgment: Judgment) -> None:
-        place, part_of = places[judgment.analysis.project.settings.k], SWEEP if sweeping else ""
+        k = judgment.analysis.project.settings.k
+        place, part_of = (places[k], SWEEP) if sweeping else (folder, "")
         exporter = Exporter.of(judgment, options.false_colors, options.slide)
         exporter.write(place, kinds, inputs, overwrite, part_of)
         written.append(place)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from core.base.file_names import short_names
 from core.cli.console import Console, figure, table
-from core.cli.inputs import entry_of, images_of, in_turn, load_images
+from core.cli.inputs import entry_of, images_of, in_turn, load_images, strokes_of
 from core.cli.scoring import print_means, truth_text
 from core.cli.segment_output import ExportWriter, image_exports, output_folder
 from core.evaluation.experiments import peaks, sweep_k
@@ -20,17 +20,22 @@ from core.export.report import (
     silhouette_report,
     truth_report,
 )
-from core.pipeline.analysis import Analysis, classified
+from core.pipeline.analysis import Analysis, analyze, classified
+from core.pipeline.flat_artwork import with_fills
+from core.pipeline.stroke_files import with_stroke_file
 from core.study.run_tables import SCORES, ScoreRow
 
 
 def segment(options: Namespace, console: Console) -> None:
     images = images_of(options, console)
     names = dict(zip(images, short_names(images), strict=True))
+    strokes = strokes_of(images, options) if images else {}
     with output_folder(images, options, console) as output:
         for image, folder in in_turn(images, console):
             with console.working_on(image), image_exports(output, folder, options) as export:
-                _segment_one(image, names[image], export, output.scores, options, console)
+                _segment_one(
+                    image, strokes.get(image), names[image], export, output.scores, options, console
+                )
         output.complete = True
     if options.truth_dir:
         print_means(output.scores, console)
@@ -40,6 +45,7 @@ def segment(options: Namespace, console: Console) -> None:
 
 def _segment_one(
     image: Path,
+    strokes: Path | None,
     name: str,
     export: ExportWriter,
     score_rows: list[ScoreRow],
@@ -49,17 +55,14 @@ def _segment_one(
     entry = entry_of(image, options)
     start = load_images([entry], options, console)
     truths = start.read_truths()
-    sweeping, means = len(options.k) > 1, []
-    for step in sweep_k(start.sampled, start.project.settings, options.k):
-        settings, k = step.segmentation.settings, step.segmentation.run.k
+    sweeping, means = len(options.k) > 1, list[float | None]()
+    began = time.perf_counter()
+    for analysis in _analyses(start, strokes, options):
         seconds = {"load": start.loaded.load_seconds}
-        with _timed(seconds, "segment"):
-            project = replace(start.project, settings=settings)
-            analysis = classified(replace(start, project=project), step.segmentation)
-        seconds["segment"] += start.seconds + step.seconds
-        report = analysis_report(analysis) | {"seconds": seconds}
+        seconds["segment"] = start.seconds + time.perf_counter() - began
+        report: Report = analysis_report(analysis) | {"seconds": seconds}
         class_map = analysis.result()[1]
-        if class_map.scale.conflict and k == options.k[0]:
+        if class_map.scale.conflict and not means:
             console.note(f"{image}: It is {class_map.scale.conflict}.")
         judgment = Judgment(analysis, truths)
         if options.silhouette or sweeping or (options.out and options.truth_dir):
@@ -72,10 +75,25 @@ def _segment_one(
                 export(judgment)
         means.append((report.get("silhouette") or {}).get("euclidean"))
         if truths:
-            score_rows.append(ScoreRow.of(name, k, report["truth"], means[-1]))
+            score_rows.append(ScoreRow.of(name, report["k"], report["truth"], means[-1]))
         console.result({**report, "image": str(image)}, _text(image, analysis, report))
+        began = time.perf_counter()
     if sweeping and (best := [str(options.k[index]) for index in peaks(means)]):
         console.summary(f"{image}: the silhouette peaks at K = {', '.join(best)}")
+
+
+def _analyses(start: Analysis, strokes: Path | None, options: Namespace) -> Iterator[Analysis]:
+    """One for each K."""
+    if strokes:
+        project = with_stroke_file(start, start.project, 0, strokes, "cut out")
+        yield analyze(project, 0, start)
+    elif options.flat:
+        k = options.k[0] if options.k_is_given else None
+        yield analyze(with_fills(start.project, start.sampled.image, k), 0, start)
+    else:
+        for step in sweep_k(start.sampled, start.project.settings, options.k):
+            project = replace(start.project, settings=step.segmentation.settings)
+            yield classified(replace(start, project=project), step.segmentation)
 
 
 @contextmanager
@@ -86,16 +104,27 @@ def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
 
 
 def _text(image: Path, analysis: Analysis, report: Report) -> str:
-    rows: list[list[object]] = [["cluster", "color", "pixels", "share", "area, µm²"]]
+    rows: list[list[object]] = [
+        ["class" if analysis.is_taught else "cluster", "color", "pixels", "share", "area, µm²"]
+    ]
     for number, one in enumerate(report["clusters"], 1):
         share = f"{one['share']:.1%}" if one["pixels"] else "empty"
         rows.append(
-            [number, one["color"], f"{one['pixels']:,}", share, figure(one["area"], ",.6g")]
+            [
+                one.get("name", number),
+                one["color"],
+                f"{one['pixels']:,}",
+                share,
+                figure(one["area"], ",.6g"),
+            ]
         )
-    outcome = analysis.result()[0].run.outcome()
+    if report["model"] == "clusters":
+        outcome = f"{analysis.result()[0].run.outcome()} · error {report['error']:,.2f}"
+    else:
+        outcome = report["model"].capitalize()
     lines = [
         f"{image} ({report['width']}×{report['height']})",
-        f"  {outcome} · error {report['error']:,.2f} · {report['seconds']['segment']:.3f} s",
+        f"  {outcome} · {report['seconds']['segment']:.3f} s",
         table(rows if report["pixel_size_um"] else [row[:-1] for row in rows]),
     ]
     if trap := analysis.result()[0].trap:

@@ -19,5 +19,7 @@ def grid_runs(
 ) -> Iterator[Judgment]:
     """Of the clusters alone, since the user's classes belong to another run."""
     for run in segment_each(analysis.sampled, analysis.project.settings, algorithms, spaces, ks):
-        project = replace(analysis.project, settings=run.settings, grouping=Grouping(), model=None)
+        project = analysis.project.edited(
+            settings=run.settings, grouping=Grouping(), model=None, fills=()
+        )
         yield Judgment(classified(replace(analysis, project=project), run), truths)

@@ -18,6 +18,8 @@ from core.images.truth import Truth
 from core.models.fitted import FittedModel
 from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap
+from core.pipeline.fitting import fitted_teaching
+from core.pipeline.teaching_edits import without_teaching
 from core.project.file import project_json
 
 Report = dict[str, Any]
@@ -70,9 +72,28 @@ def _trap_report(trap: Trap) -> Report:
     return {name: value for name, value in vars(trap).items() if name != "placed"}
 
 
+def model_name(analysis: Analysis) -> str:
+    if analysis.is_taught and analysis.project.teaching:
+        return {"teach": "taught", "cut out": "cut out"}[analysis.project.teaching.use]
+    return "flat artwork" if analysis.project.fills else "clusters"
+
+
+def _taught_report(class_map: ClassMap) -> Report:
+    """The classes stand where the clusters would, so that one reader serves both."""
+    clusters = [
+        {"name": one.name, "color": hex_color(color), "pixels": one.pixels, "share": one.share}
+        for one, color in zip(class_map.measures(), class_map.colors, strict=False)
+    ]
+    return {"k": len(clusters), "clusters": clusters}
+
+
 def analysis_report(analysis: Analysis) -> Report:
     segmentation, class_map = analysis.result()
-    report = {**image_report(class_map), **run_report(segmentation, analysis.cluster_counts())}
+    report: Report = image_report(class_map) | {"model": model_name(analysis)}
+    if class_map.is_taught:
+        report |= _taught_report(class_map)
+    else:
+        report |= run_report(segmentation, analysis.cluster_counts())
     size = class_map.scale.pixel_size_um
     for cluster in report["clusters"]:
         cluster["area"] = None if size is None else cluster["pixels"] * size**2
@@ -84,6 +105,10 @@ def repeatable_report(analysis: Analysis) -> Report:
     segmentation, class_map = analysis.result()
     model = FittedModel.of(segmentation.run)
     project = replace(analysis.project, reading=analysis.reading, model=model)
+    if class_map.is_taught:
+        project = replace(project, teaching=fitted_teaching(analysis))
+    else:
+        project = without_teaching(project)
     document = project_json(project, lambda path: path.name)
     decisions = document["decisions"]
     return {
@@ -93,7 +118,7 @@ def repeatable_report(analysis: Analysis) -> Report:
         "plane": class_map.image.plane,
         "learned_from": [image.path.name for image in project.images],
         "regions": document["images"][analysis.index]["regions"],
-        **{key: decisions[key] for key in ("settings", "excluded_colors", "min_speck")},
+        **{key: decisions[key] for key in ("settings", "excluded_colors", "min_speck", "smooth")},
         "grouping": [
             {"id": one.id, "name": one.name, "clusters": one.clusters, "background": one.background}
             for one in class_map.classes

@@ -31,6 +31,10 @@ class Box(NamedTuple):
         top, left = max(self.top - halo, 0), max(self.left - halo, 0)
         return Box(top, left, min(self.bottom + halo, height), min(self.right + halo, width))
 
+    def holds(self, other: "Box") -> bool:
+        has_rows = self.top <= other.top and other.bottom <= self.bottom
+        return has_rows and self.left <= other.left and other.right <= self.right
+
     def within(self, outer: "Box") -> "Box":
         """Counted from the corner of `outer`."""
         top, left = outer.top, outer.left
@@ -78,7 +82,11 @@ def tile_boxes(source: TileSource, shape: tuple[int, int] | None = None) -> list
     """Boxes that cover it, row by row. By default they are bands, which need no copying."""
     height, width = source.height, source.width
     pixels = min(max(height * width // 8, _SMALLEST_BAND), _LARGEST_BAND)
-    rows, columns = shape or (max(pixels // width, 1), width)
+    return grid_boxes(height, width, shape or (max(pixels // width, 1), width))
+
+
+def grid_boxes(height: int, width: int, shape: tuple[int, int]) -> list[Box]:
+    rows, columns = shape
     return [
         Box(top, left, min(top + rows, height), min(left + columns, width))
         for top in range(0, height, rows)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from core.artwork.recoloring import Recolor
 from core.base.arrays import UNCLASSIFIED, Array, Floats
 from core.errors import UserError
 from core.features.placement import Placement
@@ -25,6 +26,9 @@ class PixelClass:
     color: Rgb | None = None
     """None until it is named or colored; it then has its first cluster's false color."""
     role: Role = "foreground"
+    recolor: Recolor | None = None
+    depth: int | None = None
+    """Its place in the stack of layers, from the bottom, once the user has ordered that."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,18 @@ class MappedClass:
     background: bool = False
     id: int | None = None
     keeps_color: bool = False
+    recolor: Recolor | None = None
+    depth: int | None = None
+
+    @classmethod
+    def of(cls, one: PixelClass, clusters: tuple[int, ...], usual_color: Rgb) -> "MappedClass":
+        facts = one.name, one.role == "background", one.id, one.color is not None
+        return cls(clusters, one.color or usual_color, *facts, one.recolor, one.depth)
+
+    def stored(self, class_id: int) -> PixelClass:
+        color = self.color if self.name or self.keeps_color else None
+        role: Role = "background" if self.background else "foreground"
+        return PixelClass(class_id, self.name, color, role, self.recolor, self.depth)
 
     @property
     def title(self) -> str:
@@ -57,7 +73,9 @@ class MappedClass:
     @property
     def is_class(self) -> bool:
         """Whether it holds anything that the user chose."""
-        return bool(self.name or self.background or self.keeps_color or len(self.clusters) != 1)
+        is_layer = self.recolor or self.depth is not None
+        is_marked = self.name or self.background or self.keeps_color
+        return bool(is_marked or is_layer or len(self.clusters) != 1)
 
 
 @dataclass(frozen=True)
@@ -80,11 +98,8 @@ class Grouping:
         mapped = [MappedClass((k,), palette[k]) for k, owner in enumerate(owners) if owner is None]
         for one in self.classes:
             clusters = tuple(k for k, owner in enumerate(owners) if owner == one.id)
-            color = one.color or (palette[clusters[0]] if clusters else as_rgb(FALSE_COLORS[-1]))
-            is_background, keeps_color = one.role == "background", one.color is not None
-            mapped.append(
-                MappedClass(clusters, color, one.name, is_background, one.id, keeps_color)
-            )
+            color = palette[clusters[0]] if clusters else as_rgb(FALSE_COLORS[-1])
+            mapped.append(MappedClass.of(one, clusters, color))
         if len(mapped) > UNCLASSIFIED:
             raise UserError(f"There can be at most {UNCLASSIFIED} classes and free clusters.")
         return tuple(sorted(mapped, key=lambda one: one.clusters[:1] or (len(owners),)))
@@ -98,9 +113,7 @@ class Grouping:
         for one in filter(lambda one: one.is_class, mapped):
             if (class_id := one.id) is None:
                 class_id = last_id = last_id + 1
-            color = one.color if one.name or one.keeps_color else None
-            role: Role = "background" if one.background else "foreground"
-            classes.append(PixelClass(class_id, one.name, color, role))
+            classes.append(one.stored(class_id))
             owners |= dict.fromkeys(one.clusters, class_id)
         if not classes:
             return Grouping()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import Array, Mask
+from core.base.arrays import UNCLASSIFIED, Array, Bytes, Mask
 from core.base.lazy import lazy
 from core.base.parallel import map_chunks
 from core.clustering.kernels import nearest_squared
@@ -41,6 +41,24 @@ class KnownValues:
         margin = MARGIN / 100 * ((high - low).max() or abs(high).max())
         return cls(channel_ranges=tuple(map(tuple, np.c_[low - margin, high + margin].tolist())))
 
+    def require_fit(self, channels: int) -> None:
+        if len(self.channel_ranges) != channels:
+            raise UserError("The known values do not fit the channels.")
+        if not channels:
+            _ = self.cells
+
+    def or_known_after(self, gains: Sequence[Array]) -> "KnownValues":
+        """Also the values that would be known if they were multiplied by any of these."""
+        if self.channel_ranges:
+            ends = np.array(self.channel_ranges)
+            ends = np.hstack([ends, *(ends / np.reshape(gain, (-1, 1)) for gain in gains)])
+            return KnownValues(
+                b"", tuple(zip(ends.min(1).tolist(), ends.max(1).tolist(), strict=True))
+            )
+        colors = (np.minimum((cell_corners() + 4) * gain, 255).astype(np.uint8) for gain in gains)
+        known = np.logical_or.reduce([self.cells, *map(self.contains, colors)])
+        return KnownValues(zlib.compress(np.packbits(known).data))
+
     @lazy
     def cells(self) -> Mask:
         try:
@@ -50,6 +68,12 @@ class KnownValues:
         if len(bits) * 8 != CELLS:
             raise UserError("The known colors are incomplete.")
         return np.unpackbits(np.frombuffer(bits, np.uint8)).view(np.bool_)
+
+    def kept(self, labels: Bytes, values: Array) -> Bytes:
+        """The labels of (N, channels) values, with UNCLASSIFIED for those that are not known."""
+        return np.maximum(
+            labels, ~self.contains(values).reshape(labels.shape) * np.uint8(UNCLASSIFIED)
+        )
 
     def contains(self, values: Array) -> Mask:
         """For each of (N, channels) values."""

@@ -23,10 +23,10 @@ class Model(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class LookupModel:
-    """A model made of a function that looks up labels which were computed earlier."""
+    """A model made of a function, such as one that looks up labels computed earlier."""
 
     classify: Callable[[Tile], Bytes]
-    halo = 0
+    halo: int = 0
 
 
 def label_tile(model: Model, tile: Tile) -> Bytes:

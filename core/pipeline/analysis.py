@@ -20,12 +20,18 @@ from core.images.read_options import ReadOptions
 from core.images.truth import MaskOptions, Truth, read_truths
 from core.models.classes import class_means
 from core.models.fitted import FittedModel
+from core.models.model import label_image
 from core.models.prototypes import PrototypeModel
-from core.pipeline.class_map import ClassMap, final_labels
+from core.pipeline.class_map import ClassMap
+from core.pipeline.flat_artwork import flat_labels, flat_segmentation
+from core.pipeline.labeling import CleanUp, Labeling, LabelsAndCounts
+from core.pipeline.lessons import LearningImages
 from core.pipeline.loading import LoadedImage
-from core.pipeline.summary import ImageSet, ImageSummary
-from core.project.project import Project, ProjectImage
-from core.project.scale import scale_of
+from core.pipeline.summary import ImageSet, ImageSummary, summary_of
+from core.pipeline.teaching import ShowDraft, Taught
+from core.project.images import ProjectImage
+from core.project.project import Project
+from core.project.scale import Scale, scale_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,10 @@ class Analysis:
     class_map: ClassMap | None = None
     seconds: float = 0
     """From decoded pixels to the full-size label map."""
+    labeling: Labeling | None = None
+    """Of the clusters."""
+    taught: Taught | None = None
+    """The last teaching, which is kept while the clusters are shown."""
 
     @property
     def entry(self) -> ProjectImage:
@@ -60,8 +70,27 @@ class Analysis:
         """This image's samples and, once there is a fit, those pooled from all the images."""
         return self.segmentation.sampled if self.segmentation else self.loaded.sampled
 
+    @property
+    def scale(self) -> Scale:
+        return scale_of(self.loaded.decoded, self.entry.scale, self.project.typed_scales)
+
+    @property
+    def is_by_features_alone(self) -> bool:
+        """Whether each pixel has the class of its nearest prototype."""
+        is_cleaned = self.project.smooth or self.project.min_speck > 1 or self.entry.repaints
+        return not (self.is_taught or self.project.fills or is_cleaned)
+
     def summaries(self) -> tuple[ImageSummary, ...]:
-        return self.image_set.summaries if self.image_set else (ImageSummary.of(self.loaded),)
+        return self.image_set.summaries if self.image_set else (summary_of(self.loaded),)
+
+    @property
+    def is_taught(self) -> bool:
+        """Whether the class map is that of the project's teaching."""
+        return bool(self.class_map and self.class_map.is_taught)
+
+    def learning_images(self) -> LearningImages:
+        shown = self.loaded.sampled.image
+        return LearningImages(self.project, self.reading, self.summaries(), self.index, shown)
 
     @property
     def truth_inputs(self) -> tuple[tuple[Path, ...], int, int, MaskOptions]:
@@ -78,15 +107,15 @@ class Analysis:
         return self.segmentation, self.class_map
 
     def cluster_counts(self) -> Array:
-        """Each cluster's pixels in the class map. A speck joins its new class's nearest one."""
+        """Each cluster's pixels in the class map. A moved pixel joins its class's nearest."""
         segmentation, class_map = self.result()
         counts, run, sampled = segmentation.pixels.copy(), segmentation.run, segmentation.sampled
-        for label, one in enumerate(class_map.classes):
+        for label, one in enumerate(() if class_map.is_taught else class_map.classes):
             members = [cluster for cluster in run.tie_order if cluster in one.clusters]
             if len(members) == 1:
                 counts[members] = class_map.counts[label]
-            elif members and (
-                self.project.min_speck or counts[members].sum() != class_map.counts[label]
+            elif members and not (
+                self.is_by_features_alone and counts[members].sum() == class_map.counts[label]
             ):
                 nearest = nearest_labels(sampled.samples.features, run.last.prototypes[members])
                 inside = sampled.pixel_values.paint(nearest)[class_map.labels == label]
@@ -115,7 +144,8 @@ def load(
         display = *image_set.summaries[0].channels, *project.channel_display
     loaded = LoadedImage.of(project, index, reading, loaded).shown_with(display)
     seconds = time.perf_counter() - began - loaded.load_seconds
-    return Analysis(project, index, loaded, image_set, seconds=seconds)
+    taught = earlier.taught if earlier and project.teaching else None
+    return Analysis(project, index, loaded, image_set, seconds=seconds, taught=taught)
 
 
 def analyze(
@@ -123,6 +153,8 @@ def analyze(
     index: int = 0,
     earlier: Analysis | None = None,
     image_set: ImageSet | None = None,
+    clusters_only: bool = False,
+    show_draft: ShowDraft | None = None,
 ) -> Analysis:
     """Do only the steps in which `project` differs from the `earlier` analysis."""
     analysis = load(project, index, earlier, image_set)
@@ -130,7 +162,13 @@ def analyze(
         return analysis
     began = time.perf_counter()
     segmentation = _segmentation(analysis, earlier)
-    analysis = classified(analysis, segmentation, earlier)
+    if project.teaching and not clusters_only:
+        labeling = earlier.labeling if earlier else None
+        analysis = _taught(
+            replace(analysis, segmentation=segmentation, labeling=labeling), show_draft
+        )
+    else:
+        analysis = classified(analysis, segmentation, earlier)
     if earlier and earlier.segmentation and earlier.segmentation.run is segmentation.run:
         return replace(analysis, seconds=earlier.seconds)
     return replace(analysis, seconds=analysis.seconds + time.perf_counter() - began)
@@ -143,29 +181,31 @@ def classified(
     project, space, run = analysis.project, segmentation.sampled.space, segmentation.run
     classes = project.grouping.mapped(space, run.last.prototypes)
     known = project.model.learned.known if project.model and project.model.learned else None
-    before = earlier and earlier.class_map
-    if (
-        earlier
-        and before
-        and _labels_still_apply(earlier, segmentation, project)
-        and ([one.clusters for one in before.classes] == [one.clusters for one in classes])
-    ):
-        labels, counts = before.labels, before.counts
-    else:
+    image = segmentation.sampled.image
+
+    def label() -> LabelsAndCounts:
+        if project.fills:
+            return flat_labels(image, project.fills, classes, known)
         model = replace(PrototypeModel.at(space, run.last.prototypes, run, classes), known=known)
-        image = segmentation.sampled.image
-        labels, counts = final_labels(model.for_image_of(segmentation), image, project.min_speck)
-    original = analysis.loaded.prepared.original
+        return label_image(model.for_image_of(segmentation), image)
+
+    inputs = run, segmentation.sampled.pixel_values, known, [one.clusters for one in classes]
+    clean_up = CleanUp.of(project, analysis.entry, classes)
+    labeling = Labeling.of(inputs, label, image, clean_up, earlier.labeling if earlier else None)
     means = class_means(classes, segmentation.mean_values, segmentation.pixels)
-    scale = scale_of(original, analysis.entry.scale, project.typed_scales)
-    class_map = ClassMap(original, classes, means, labels, counts, scale)
-    return replace(analysis, segmentation=segmentation, class_map=class_map)
+    original = analysis.loaded.prepared.original
+    class_map = ClassMap(
+        original, classes, means, *labeling.final, analysis.scale, fills=project.fills
+    )
+    return replace(analysis, segmentation=segmentation, class_map=class_map, labeling=labeling)
 
 
-def _labels_still_apply(earlier: Analysis, segmentation: Segmentation, project: Project) -> bool:
-    same_clusters = earlier.result()[0].sample_labels is segmentation.sample_labels
-    before = earlier.project
-    return same_clusters and (before.min_speck, before.model) == (project.min_speck, project.model)
+def _taught(analysis: Analysis, show_draft: ShowDraft | None) -> Analysis:
+    images = analysis.learning_images()
+    taught = Taught.of(images, analysis.taught, show_draft)
+    original, classes = analysis.loaded.prepared.original, images.teaching.mapped()
+    class_map = ClassMap.taught(original, classes, *taught.labeling.final, analysis.scale)
+    return replace(analysis, class_map=class_map, taught=taught)
 
 
 def _segmentation(analysis: Analysis, earlier: Analysis | None) -> Segmentation:
@@ -181,6 +221,8 @@ def _segmentation(analysis: Analysis, earlier: Analysis | None) -> Segmentation:
     if analysis.image_set:
         parts = [summary.samples for summary in analysis.image_set.summaries]
         sampled = replace(sampled, pooled=pool(parts))
+    if project.fills:
+        return flat_segmentation(sampled, settings, project.fills)
     segmentation = segment(sampled, settings)
     if project.model is None or _ends_at(segmentation.run, project.model):
         return segmentation

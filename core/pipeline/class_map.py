@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.base.arrays import UNCLASSIFIED, Array, Bytes, Floats, read_only
-from core.base.label_maps import count_labels
+from core.artwork.blends import Blends
+from core.base.arrays import UNCLASSIFIED, Array, Bytes, Floats
+from core.base.lazy import lazy
+from core.features.pixel_values import ONCE_EACH, tally
 from core.images.image import Image
-from core.images.tiles import TileSource
-from core.models.classes import MappedClass
-from core.models.model import Model, label_image
+from core.images.srgb import Rgb
+from core.models.classes import MappedClass, class_of_cluster
 from core.project.scale import Scale
-from core.regions.specks import absorb_specks
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,6 @@ class Measure:
     share_of_foreground: float | None
     area: float | None
     """In µm², where the pixel size is known."""
-
-
-def final_labels(model: Model, image: TileSource, min_speck: int) -> tuple[Bytes, Array]:
-    """The labels and counts that are shown and written: the model's, cleaned up."""
-    labels, counts = label_image(model, image)
-    if min_speck <= 1:
-        return labels, counts
-    cleaned = read_only(absorb_specks(labels, min_speck))
-    return cleaned, count_labels(cleaned)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +39,34 @@ class ClassMap:
     scale: Scale = field(default_factory=Scale)
     gain: Floats | None = None
     """What each channel was multiplied by to balance the lighting, if it was."""
+    is_taught: bool = False
+    """Whether the classes were taught, and are not made of clusters."""
+    fills: tuple[Rgb, ...] = ()
+    """Of flat artwork: one for each cluster."""
+
+    @classmethod
+    def taught(
+        cls,
+        image: Image,
+        classes: tuple[MappedClass, ...],
+        labels: Bytes,
+        counts: Array,
+        scale: Scale,
+    ) -> "ClassMap":
+        values = image.values.reshape(-1, image.values.shape[2])
+        means = tally(values, ONCE_EACH, labels.ravel(), 256)[1][: len(classes)]
+        return cls(
+            image, classes, image.on_common_scale(means), labels, counts, scale, is_taught=True
+        )
+
+    @lazy
+    def blends(self) -> Blends:
+        """How the pixels on the borders are shared among the classes."""
+        if not self.fills:
+            return Blends.of(self.image, self.labels)
+        return Blends.of(
+            self.image, self.labels, np.array(self.fills), class_of_cluster(self.classes)
+        )
 
     @property
     def names(self) -> list[str]:
@@ -58,6 +77,7 @@ class ClassMap:
         """(classes, 3), from 0 to 255: the means, or its own color for a class without any."""
         own = np.array([one.color for one in self.classes])
         has_mean = np.array([bool(one.clusters) for one in self.classes])
+        has_mean &= (self.counts[: len(own)] > 0) | (not self.is_taught)
         return np.where(has_mean[:, None], self.image.colors_of(self.mean_values), own)
 
     def measures(self, counts: Array | None = None) -> list[Measure]:

@@ -1,6 +1,6 @@
 """Labeling any image with a project's fitted model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +12,28 @@ from core.errors import UserError
 from core.images.formats.to_image import BRIGHTENED
 from core.images.image import Image
 from core.images.reading import read_image_as
-from core.models.classes import class_of_cluster
+from core.models.classes import MappedClass, class_of_cluster
 from core.models.color_table import ColorTable
-from core.models.model import Model
+from core.models.lighting import Lighting
+from core.models.marked import MarkedModel
+from core.models.model import Model, label_image
 from core.models.prototypes import PrototypeModel
+from core.models.taught.surroundings import MIN_ZOOM, Surroundings, zoom_for
+from core.models.teaching import TaughtWeights, Teaching
 from core.pipeline.analysis import analyze
-from core.pipeline.class_map import ClassMap, final_labels
+from core.pipeline.class_map import ClassMap
 from core.pipeline.fitting import fitted_project
+from core.pipeline.flat_artwork import flat_labels
+from core.pipeline.labeling import CleanUp
 from core.pipeline.preparation import PreparedImage
+from core.pipeline.teaching import taught_labels, taught_model
+from core.project.images import ProjectImage
 from core.project.project import Project
-from core.project.scale import scale_of
+from core.project.scale import Scale, scale_of
 
 _MANY_UNCLASSIFIED = 0.01
+_COARSEST_TRUSTED = 2.5
+"""In pixels larger than this many learned ones, the detail that was taught is gone."""
 
 
 class Classifier:
@@ -31,6 +41,64 @@ class Classifier:
         self, project: Project, balance: bool = True, pixel_size_um: float | None = None
     ) -> None:
         """`pixel_size_um` is for files that declare none."""
+        self._labeler = _ByTeaching.of(project) if project.teaching else _ByPrototypes.of(project)
+        project = self._labeler.project
+        self.project = replace(project, settings=replace(project.settings, noise=None))
+        self.classes, self._pixel_size_um = self._labeler.classes, pixel_size_um
+        self._lighting = self._labeler.lighting if balance else None
+        self._entries = {one.path.resolve(): one for one in project.entries}
+
+    @property
+    def k(self) -> int:
+        return len(self.classes) if self.project.teaching else self.project.settings.k
+
+    def prepare(self) -> None:
+        """Build the color table now, so that the threads of a batch do not each build one."""
+        if isinstance(self._labeler, _ByPrototypes) and self.project.reading.kind != "channels":
+            _ = self._labeler.color_table
+
+    def entry_of(self, path: Path) -> ProjectImage | None:
+        """What the project holds for this image alone, if anything."""
+        return self._entries.get(path.resolve())
+
+    def read(self, path: Path) -> Image:
+        """The page and channels that the classes were learned on."""
+        return read_image_as(path, self.project.reading).shown_with(self.project.channel_display)
+
+    def classify(self, decoded: Image) -> tuple[ClassMap, list[str]]:
+        """An image's classes, and the reasons, if any, to check them by eye."""
+        own = self.entry_of(decoded.path) if decoded.path else None
+        prepared = PreparedImage.of(decoded, self.project, own.regions if own else ())
+        require_pixels(image := prepared.filtered)
+        # The project's own images define the lighting, and the window shows them as they are.
+        gain, flags = (
+            self._lighting.gain(image)
+            if self._lighting and own not in self.project.images
+            else (None, [])
+        )
+        typed = self.project.typed_scales
+        scale = scale_of(decoded, own.scale if own else None, typed, self._pixel_size_um)
+        class_map = replace(self._labeler.class_map(prepared, own, gain, scale), gain=gain)
+        counts = class_map.counts
+        if (share := counts[UNCLASSIFIED] / counts[:EXCLUDED].sum()) > _MANY_UNCLASSIFIED:
+            kind = "value" if image.channels else "color"
+            flags.append(f"{share:.1%} of the pixels are unlike any learned {kind}")
+        flags += filter(None, [scale.conflict, self._labeler.scale_remark(scale)])
+        # How a file was read, such as one page of several, can matter too.
+        flags += [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
+        return class_map, flags
+
+
+@dataclass(frozen=True, eq=False)
+class _ByPrototypes:
+    project: Project
+    classes: tuple[MappedClass, ...]
+    model: PrototypeModel
+    means: Floats
+    lighting: Lighting | None
+
+    @classmethod
+    def of(cls, project: Project) -> "_ByPrototypes":
         if project.model and not project.model.learned and project.feature_space.carries_over:
             project = fitted_project(analyze(project))  # That of `run.json` has only prototypes.
         space, fitted = project.feature_space, project.model
@@ -39,55 +107,81 @@ class Classifier:
                 "This project uses position features. Positions mean nothing on another image, "
                 "so set the position weight to 0 and save it again."
             )
-        if fitted is None or fitted.learned is None:
+        if fitted is None or (learned := fitted.learned) is None:
             raise UserError("This project has no prototypes yet.")
-        prototypes = np.array(fitted.prototypes)
-        self.project = replace(project, settings=replace(project.settings, noise=None))
-        self.classes = project.grouping.mapped(space, prototypes)
-        self._learned, self._pixel_size_um = fitted.learned, pixel_size_um
-        self._lighting = fitted.learned.lighting if balance else None
-        self._own_images = {image.path.resolve(): image for image in project.images}
-        self._model = PrototypeModel(
-            space,
-            prototypes,
-            np.array(fitted.tie_order),
-            class_of_cluster(self.classes),
-            fitted.learned.known,
-        )
-
-    def prepare(self) -> None:
-        """Build the color table now, so that the threads of a batch do not each build one."""
-        if self.project.reading.kind != "channels":
-            _ = self._color_table
-
-    def read(self, path: Path) -> Image:
-        """The page and channels that the classes were learned on."""
-        return read_image_as(path, self.project.reading).shown_with(self.project.channel_display)
-
-    def classify(self, decoded: Image) -> tuple[ClassMap, list[str]]:
-        """An image's classes, and the reasons, if any, to check them by eye."""
-        own = self._own_images.get(decoded.path.resolve()) if decoded.path else None
-        prepared = PreparedImage.of(decoded, self.project, own.regions if own else ())
-        require_pixels(image := prepared.filtered)
-        # The project's own images define the lighting, and the window shows them as they are.
-        gain, flags = self._lighting.gain(image) if self._lighting and not own else (None, [])
-        labels, counts = final_labels(self._model_for(image, gain), image, self.project.min_speck)
-        typed = self.project.typed_scales
-        scale = scale_of(decoded, own.scale if own else None, typed, self._pixel_size_um)
-        means = np.array(self._learned.class_means)
-        if (share := counts[UNCLASSIFIED] / counts[:EXCLUDED].sum()) > _MANY_UNCLASSIFIED:
-            kind = "value" if image.channels else "color"
-            flags.append(f"{share:.1%} of the pixels are unlike any learned {kind}")
-        flags += filter(None, [scale.conflict])
-        # How a file was read, such as one page of several, can matter too.
-        flags += [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
-        return ClassMap(prepared.original, self.classes, means, labels, counts, scale, gain), flags
+        prototypes, order = np.array(fitted.prototypes), np.array(fitted.tie_order)
+        classes = project.grouping.mapped(space, prototypes)
+        model = PrototypeModel(space, prototypes, order, class_of_cluster(classes), learned.known)
+        lighting = None if project.fills else learned.lighting
+        return cls(project, classes, model, np.array(learned.class_means), lighting)
 
     @lazy
-    def _color_table(self) -> ColorTable:
-        return ColorTable.of(self._model)
+    def color_table(self) -> ColorTable:
+        return ColorTable.of(self.model)
+
+    def class_map(
+        self, prepared: PreparedImage, own: ProjectImage | None, gain: Floats | None, scale: Scale
+    ) -> ClassMap:
+        image, fills = prepared.filtered, self.project.fills
+        if fills:
+            raw = flat_labels(image, fills, self.classes, self.model.known)
+        else:
+            raw = label_image(self._model_for(image, gain), image)
+        labeled = CleanUp.of(self.project, own, self.classes).applied(raw, image)
+        return ClassMap(prepared.original, self.classes, self.means, *labeled, scale, fills=fills)
+
+    def scale_remark(self, scale: Scale) -> str:
+        return ""
 
     def _model_for(self, image: Image, gain: Floats | None) -> Model:
         if image.channels or image.values.dtype != np.uint8:
-            return replace(self._model, gain=gain)
-        return self._color_table if gain is None else self._color_table.with_gain(gain)
+            return replace(self.model, gain=gain)
+        return self.color_table if gain is None else self.color_table.with_gain(gain)
+
+
+@dataclass(frozen=True, eq=False)
+class _ByTeaching:
+    project: Project
+    teaching: Teaching
+    weights: TaughtWeights
+
+    @classmethod
+    def of(cls, project: Project) -> "_ByTeaching":
+        teaching = project.teaching
+        assert teaching
+        if teaching.use == "cut out":
+            raise UserError(
+                "This project cuts out what was marked on its own images. To find the like on "
+                "others, open it in Measure, choose Teach and save it again."
+            )
+        if teaching.weights is None:
+            project = fitted_project(analyze(project))
+        if not (project.teaching and project.teaching.weights):
+            raise UserError("This project has nothing to go by yet: paint at least two classes.")
+        return cls(project, project.teaching, project.teaching.weights)
+
+    @property
+    def classes(self) -> tuple[MappedClass, ...]:
+        return self.teaching.mapped()
+
+    @property
+    def lighting(self) -> Lighting | None:
+        return self.weights.lighting
+
+    def class_map(
+        self, prepared: PreparedImage, own: ProjectImage | None, gain: Floats | None, scale: Scale
+    ) -> ClassMap:
+        image, zoom = prepared.filtered, zoom_for(scale.pixel_size_um, self.weights.pixel_size_um)
+        surroundings = Surroundings(image, self.weights.planes, zoom, gain)
+        taught = taught_model(self.weights, self.teaching, surroundings, image)
+        model = MarkedModel(taught, self.teaching, own.strokes if own else (), image.downsample)
+        labeled = CleanUp.of(self.project, own, self.classes).applied(
+            taught_labels(model, image), image
+        )
+        return ClassMap.taught(prepared.original, self.classes, *labeled, scale)
+
+    def scale_remark(self, scale: Scale) -> str:
+        size, learned = scale.pixel_size_um, self.weights.pixel_size_um
+        if not (size and learned) or MIN_ZOOM <= size / learned <= _COARSEST_TRUSTED:
+            return ""
+        return f"its pixels are {size:.3g} µm, and the classes were taught at {learned:.3g} µm"

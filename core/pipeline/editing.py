@@ -12,7 +12,9 @@ from core.images.truth import find_truth, without_masks
 from core.models.classes import MappedClass
 from core.models.fitted import FittedModel
 from core.pipeline.analysis import Analysis
-from core.project.project import Project, ProjectImage
+from core.pipeline.teaching_edits import with_taught_classes
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import TypedScale, declared_size
 
 ClassEdit = Callable[[Sequence[MappedClass]], Sequence[MappedClass]]
@@ -30,6 +32,8 @@ def new_project(paths: Sequence[Path], earlier: Settings) -> Project:
 def with_classes(analysis: Analysis, edit: ClassEdit, project: Project | None = None) -> Project:
     """The project with edited classes. `project` may have edits that are not analyzed yet."""
     project = project or analysis.project
+    if project.teaching and analysis.is_taught:
+        return with_taught_classes(project, edit(project.teaching.mapped()))
     space, prototypes = analysis.sampled.space, analysis.result()[0].run.last.prototypes
     classes = project.grouping.mapped(space, prototypes)
     if len(classes) != len(analysis.result()[1].classes):  # The edit counts the rows on screen.

@@ -13,27 +13,49 @@ from core.models.classes import class_means, class_of_cluster
 from core.models.fitted import FittedModel, LearnedValues
 from core.models.known_values import KnownValues
 from core.models.lighting import Lighting
-from core.pipeline.analysis import Analysis
+from core.models.teaching import Teaching
+from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.summary import ImageSummary
 from core.project.project import Project
+from core.project.scale import declared_size
 
 
 def fitted_project(analysis: Analysis) -> Project:
     """The project, completed with how its files are read and shown, and with its model."""
     project, summaries = analysis.project, analysis.summaries()
     images = tuple(
-        replace(image, scale=image.scale and replace(image.scale, declared_um=one.declared_size_um))
+        replace(image, scale=image.scale and replace(image.scale, declared_um=declared_size(one)))
         for image, one in zip(project.images, summaries, strict=True)
     )
     unused = [one for one in project.channel_display if one.name not in analysis.reading.channels]
     display = *analysis.channels, *unused
     project = replace(project, images=images, reading=analysis.reading, channel_display=display)
+    if project.teaching:
+        return replace(project, teaching=fitted_teaching(analysis))
     if analysis.segmentation is None or (project.model and project.model.learned):
         return project
     model = FittedModel.of(analysis.segmentation.run)
     if analysis.sampled.space.carries_over:
         model = replace(model, learned=_learned_values(analysis, summaries))
     return replace(project, model=model)
+
+
+def fitted_teaching(analysis: Analysis) -> Teaching:
+    """The project's teaching, with what was learned."""
+    if not analysis.is_taught:
+        analysis = analyze(analysis.project, analysis.index, analysis)
+    teaching = analysis.project.teaching
+    assert teaching
+    if not (analysis.is_taught and analysis.taught and (weights := analysis.taught.weights)):
+        return teaching
+    roles = [teaching.classes[teaching.label_of[one]].role for one in weights.class_ids]
+    lighting = Lighting.learned(
+        [summary.lighting_sample for summary in analysis.summaries()],
+        np.array(weights.example_means),
+        np.array(weights.example_pixels),
+        np.array(roles) == "background",
+    )
+    return replace(teaching, weights=replace(weights, lighting=lighting))
 
 
 def _learned_values(analysis: Analysis, summaries: Sequence[ImageSummary]) -> LearnedValues:

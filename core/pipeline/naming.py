@@ -16,6 +16,7 @@ from core.pipeline.analysis import Analysis
 from core.pipeline.editing import with_classes
 from core.project.project import Project
 
+_ABOUT_AS_NEAR = 4.0
 _PLAINLY_UNLIKE = 45.0
 """In L*a*b*, from the nearest cluster. White for a gray glass is well within it."""
 
@@ -25,20 +26,36 @@ def with_typed_classes(
 ) -> Project:
     def edit(classes: Sequence[MappedClass]) -> list[MappedClass]:
         def index_of(rgb: Rgb) -> int:
-            cluster = _cluster_of(analysis, rgb)
+            cluster = (_taught_class_of if analysis.is_taught else _cluster_of)(analysis, rgb)
             return next(index for index, one in enumerate(edited) if cluster in one.clusters)
 
         edited = list(classes)
         for rgb, name in names:
             other = edited[index := index_of(rgb)].name
             if other != name and other in (typed for _, typed in names):
-                raise UserError(f"“{name}” and “{other}” fall in one class. Raise -k.")
+                raise UserError(
+                    f"“{name}” and “{other}” fall in one class."
+                    + " Raise -k." * (not analysis.is_taught)
+                )
             edited = renamed(edited, index, name)
         for index in map(index_of, backgrounds):
             edited[index] = replace(edited[index], background=True)
         return edited
 
     return with_classes(analysis, edit)
+
+
+def _taught_class_of(analysis: Analysis, rgb: Rgb) -> int:
+    """That of most of the examples nearest to the color."""
+    assert analysis.taught
+    lesson, image = analysis.taught.lesson(), analysis.sampled.image
+    values = np.concatenate([one.values for one in lesson.blocks])
+    colors = from_rgb(image.on_screen(image.colors_of(values)), "lab")
+    gaps = np.linalg.norm(colors - from_rgb(np.array([rgb]), "lab"), axis=1)
+    if gaps.min() > _PLAINLY_UNLIKE:
+        raise UserError(f"{hex_color(rgb)} is unlike every class.")
+    near = gaps <= gaps.min() + _ABOUT_AS_NEAR
+    return int(np.bincount(lesson.example_labels[near], lesson.pixels[near]).argmax())
 
 
 def _cluster_of(analysis: Analysis, rgb: Rgb) -> int:

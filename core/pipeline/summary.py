@@ -1,11 +1,13 @@
 """What is kept of each of a project's images, so that many fit in memory."""
 
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from core.base.arrays import Array
 from core.base.parallel import progress
+from core.clustering.sampled_image import SampledImage
 from core.clustering.samples import Samples
 from core.errors import UserError
 from core.images.channels import Channel
@@ -17,7 +19,6 @@ from core.models.known_values import seen_cells
 from core.models.lighting_sample import LightingSample
 from core.pipeline.loading import LoadedImage
 from core.project.project import Project
-from core.project.scale import declared_size
 
 _SAMPLED_PIXELS = 20_000
 _THUMBNAIL_SIDE = 160
@@ -35,7 +36,8 @@ class ImageSummary:
     lighting_sample: LightingSample
     size: tuple[int, int]
     """Height and width."""
-    declared_size_um: float | None
+    pixel_size_um: float | None
+    downsample: tuple[float, float]
     thumbnail: Image
 
     @classmethod
@@ -55,9 +57,20 @@ class ImageSummary:
             PixelSample.of(image, _SAMPLED_PIXELS),
             LightingSample.of(image),
             (image.height, image.width),
-            declared_size(image),
+            image.pixel_size_um,
+            image.downsample,
             reduced(image, _THUMBNAIL_SIDE),
         )
+
+
+_SUMMARIES = WeakKeyDictionary[SampledImage, ImageSummary]()
+
+
+def summary_of(loaded: LoadedImage) -> ImageSummary:
+    """Made once for an image that stays in memory."""
+    if loaded.sampled not in _SUMMARIES:
+        _SUMMARIES[loaded.sampled] = ImageSummary.of(loaded)
+    return _SUMMARIES[loaded.sampled]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,65 +1,170 @@
-"""Grouping clusters into the classes of the images' masks."""
+"""The classes of a project that is taught: cut out of one image, or found in any."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.base.arrays import Array
-from core.base.parallel import progress
-from core.clustering.kernels import nearest_labels
-from core.errors import UserError
-from core.images.tiles import Tile
-from core.images.truth import read_truths
-from core.models.classes import MappedClass, one_each
-from core.models.fitted import FittedModel
-from core.models.tuning import cluster_owners, tuned_prototypes
-from core.pipeline.analysis import Analysis
-from core.project.project import Project
+from core.base.arrays import Array, Bytes
+from core.base.parallel import map_items
+from core.images.image import Image
+from core.images.tiles import Box, tile_boxes
+from core.models.classes import MappedClass
+from core.models.cut_out import CutOutImage
+from core.models.marked import DoubtingModel, MarkedModel
+from core.models.model import label_image
+from core.models.taught.model import TaughtModel
+from core.models.taught.novelty import known_in
+from core.models.taught.surroundings import Surroundings
+from core.models.taught.training import Lesson, load_trainer
+from core.models.teaching import UNMARKED, TaughtWeights, Teaching
+from core.pipeline.labeling import CleanUp, Labeling, LabelsAndCounts
+from core.pipeline.lessons import LearningImages, LessonCache, learned_weights
+from core.regions.strokes import Stroke, full_lines, paint
+
+ShowDraft = Callable[[MarkedModel, tuple[MappedClass, ...]], None]
+"""Gets a model that can label a screen's pixels at once, long before the result is ready."""
 
 
-def taught(analysis: Analysis) -> Project:
-    """The project with a class for each class in its truth, and prototypes tuned to them."""
-    segmentation, class_map = analysis.result()
-    space, run = segmentation.sampled.space, segmentation.run
-    if not space.by_value_alone:
-        raise UserError("Classes are learned by color alone: set the position weight to 0.")
-    features, truth, names = _examples(analysis)
-    prototypes = run.last.prototypes
-    votes = np.zeros((run.k, len(names)))
-    np.add.at(votes, (nearest_labels(features, prototypes), truth), 1)
-    for cluster in np.flatnonzero(votes.sum(axis=1) == 0):  # Take the nearest example's class.
-        votes[cluster, truth[((features.T - prototypes[cluster]) ** 2).sum(axis=1).argmin()]] = 1
-    owners = cluster_owners(votes)
-    prototypes = tuned_prototypes(features.T, truth, prototypes, owners, run.locked)
-    # Classes that the user has named stay, and those that the masks name too keep their identity.
-    classes = {one.name: replace(one, clusters=()) for one in class_map.classes if one.name}
-    taken = {one.color for one in classes.values()}
-    colors = (one.color for one in one_each(run.k + len(taken)) if one.color not in taken)
-    for index in dict.fromkeys(owners.tolist()):
-        clusters, name = tuple(np.flatnonzero(owners == index).tolist()), names[index]
-        before = classes.get(name) or MappedClass((), next(colors), name)
-        classes[name] = replace(before, clusters=clusters)
-    return replace(
-        analysis.project,
-        model=replace(FittedModel.of(run), prototypes=tuple(map(tuple, prototypes.tolist()))),
-        grouping=analysis.project.grouping.updated(list(classes.values()), space, prototypes),
+@dataclass(eq=False)
+class TeachingCache:
+    lessons: LessonCache = field(default_factory=LessonCache)
+    _cut_out: tuple[object, CutOutImage] | None = None
+
+    def cut_out_image(self, images: LearningImages) -> CutOutImage:
+        kept, inputs = self._cut_out, images.pixel_inputs(images.index)
+        if not (kept and kept[0] == inputs):
+            kept = self._cut_out = inputs, CutOutImage.of(images.shown)
+        return kept[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Taught:
+    """What teaching gave for one image."""
+
+    images: LearningImages
+    cache: TeachingCache
+    weights: TaughtWeights | None
+    model: MarkedModel
+    labeling: Labeling
+
+    @classmethod
+    def of(
+        cls, images: LearningImages, earlier: "Taught | None", show_draft: ShowDraft | None = None
+    ) -> "Taught":
+        project, teaching, image = images.project, images.teaching, images.shown
+        cache = earlier.cache if earlier else TeachingCache()
+        strokes = project.images[images.index].strokes
+
+        def marked(model: DoubtingModel | None) -> MarkedModel:
+            return MarkedModel(model, teaching, strokes, image.downsample)
+
+        def draft(model: DoubtingModel) -> None:
+            if show_draft:
+                show_draft(marked(model), teaching.mapped())
+
+        weights = None if teaching.use == "cut out" else _weights(images, cache, earlier, draft)
+        learned = weights and (
+            weights.second,
+            weights.known,
+            _labels_of(weights, teaching).tolist(),
+        )
+        marks = strokes, teaching.labels_of(strokes)
+        inputs = images.pixel_inputs(images.index), teaching.use, learned, marks
+        if earlier and earlier.labeling.inputs == inputs:
+            model = earlier.model.model
+        elif teaching.use == "cut out":
+            prepared, pixels = cache.cut_out_image(images), marked_pixels(image, *marks)
+            if model := prepared.model(*pixels, len(teaching.classes)) if len(pixels[0]) else None:
+                draft(model)
+        elif weights:
+            surroundings = cache.lessons.surroundings(images, weights.planes, weights.pixel_size_um)
+            model = taught_model(weights, teaching, surroundings, image)
+        else:
+            model = None
+        whole = marked(model)
+        labeling = Labeling.of(
+            inputs,
+            lambda: taught_labels(whole, image),
+            image,
+            CleanUp.of(project, project.images[images.index], teaching.mapped()),
+            earlier.labeling if earlier else None,
+        )
+        return cls(images, cache, weights, whole, labeling)
+
+    def prepare(self) -> None:
+        """Do now what the next stroke would wait for."""
+        if self.images.teaching.use == "teach":
+            surroundings = self.cache.lessons.surroundings(
+                self.images, self.images.planes, self.images.pixel_size_um
+            )
+            load_trainer()
+            surroundings.keep_what_fits()
+
+    def lesson(self) -> Lesson:
+        return self.cache.lessons.lesson(self.images)
+
+
+def taught_model(
+    weights: TaughtWeights, teaching: Teaching, surroundings: Surroundings, image: Image
+) -> TaughtModel:
+    known = known_in(image, weights.known, weights.whites)
+    if surroundings.gain is not None:
+        known = known.or_known_after([surroundings.gain])
+    return TaughtModel(
+        surroundings, _labels_of(weights, teaching), weights.first, weights.second, known
     )
 
 
-def _examples(analysis: Analysis) -> tuple[Array, Array, list[str]]:
-    """Features of pixels that have truth, their classes, and the classes' names."""
-    images, space = analysis.project.images, analysis.sampled.space
-    names: dict[str, int] = {}
-    features, classes = [], []
-    for done, (image, summary) in enumerate(zip(images, analysis.summaries(), strict=True)):
-        progress(done, len(images))
-        sample = summary.pixel_sample
-        for truth in read_truths(image.truth, *summary.size, analysis.project.mask_options):
-            at = np.divmod(sample.at, summary.size[1])
-            labeled = slice(None) if truth.included is None else truth.included[at]
-            numbers = np.array([names.setdefault(name, len(names)) for name in truth.names])
-            classes.append(numbers[truth.labels[at][labeled]])
-            features.append(space.features(Tile.of_values(sample.values[labeled])))
-    if not sum(map(len, classes)):
-        raise UserError("None of these images has a mask to learn classes from.")
-    return np.concatenate(features, axis=1), np.concatenate(classes), list(names)
+def taught_labels(model: MarkedModel, image: Image) -> LabelsAndCounts:
+    """By the tiles that a taught model makes its pyramids for."""
+    shape = model.model.surroundings.tile_shape if isinstance(model.model, TaughtModel) else None
+    return label_image(model, image, shape)
+
+
+def marked_pixels(
+    image: Image, strokes: Sequence[Stroke], values: Sequence[int]
+) -> tuple[Array, Array, Bytes]:
+    """The rows, columns and values of the included pixels that strokes cover."""
+
+    def in_box(box: Box) -> tuple[Array, Array, Bytes]:
+        tile = image.read(box)
+        lines = full_lines(tile.rows, tile.columns, image.downsample)
+        marks = paint(strokes, values, *lines, np.full(box.shape, UNMARKED, np.uint8))
+        is_marked = (
+            marks != UNMARKED if tile.included is None else (marks != UNMARKED) & tile.included
+        )
+        rows, columns = np.divmod(at := np.flatnonzero(is_marked), box.shape[1])
+        return rows + box.top, columns + box.left, marks.ravel()[at]
+
+    rows, columns, marks = map(
+        np.concatenate, zip(*map_items(in_box, tile_boxes(image)), strict=True)
+    )
+    return rows, columns, marks
+
+
+def _labels_of(weights: TaughtWeights, teaching: Teaching) -> Bytes:
+    return np.array([teaching.label_of[one] for one in weights.class_ids], np.uint8)
+
+
+def _weights(
+    images: LearningImages,
+    cache: TeachingCache,
+    earlier: Taught | None,
+    draft: Callable[[DoubtingModel], None],
+) -> TaughtWeights | None:
+    """None until two classes have examples."""
+    if images.teaching.weights:
+        return images.teaching.weights
+    if (
+        earlier
+        and earlier.weights
+        and earlier.images.project.lesson_inputs == images.project.lesson_inputs
+    ):
+        return earlier.weights
+    surroundings = cache.lessons.surroundings(images, images.planes, images.pixel_size_um)
+    lesson = cache.lessons.lesson(images)
+    if len(lesson.labels) < 2:
+        return None
+    draft(TaughtModel(surroundings, lesson.labels, lesson.first))
+    return learned_weights(lesson, images)

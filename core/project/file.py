@@ -28,17 +28,8 @@ def is_project(path: Path) -> bool:
 
 def project_json(project: Project, spell: Callable[[Path], str]) -> dict[str, Any]:
     """What the file holds, with each path as `spell` gives it."""
-    images = tuple(
-        schema.Image(
-            spell(image.path),
-            tuple(map(spell, image.truth)),
-            _as(image.regions, tuple[schema.Region, ...]),
-            _as(image.scale, schema.Scale) if image.scale else None,
-        )
-        for image in project.images
-    )
-    model = _as(project.model, schema.PrototypeModel) if project.model else None
-    document = schema.Document(_as(project, schema.Decisions), images, model)
+    parts = _with_paths(vars(project) | {"decisions": project}, vars, spell)
+    document = _as(parts, schema.Document)
     header = {"format": "chromaseg", "version": VERSION, "written_by": __version__, "requires": []}
     return {**header, **msgspec.to_builtins(document)}
 
@@ -75,18 +66,34 @@ def _project(content: object, version: int, locate: Callable[[str], Path]) -> Pr
     if version == 1:
         return version_1.migrated(msgspec.convert(content, version_1.Document), locate)
     document = msgspec.convert(content, schema.Document)
-    images = [
-        msgspec.structs.asdict(one)
-        | {"path": locate(one.path), "truth": list(map(locate, one.truth))}
-        for one in document.images
-    ]
-    fields = msgspec.structs.asdict(document.decisions)
-    return _as(fields | {"images": images, "model": document.model}, Project)
+    as_dict = msgspec.structs.asdict
+    parts = _with_paths(as_dict(document), as_dict, locate)
+    return _as(as_dict(document.decisions) | parts, Project)
+
+
+def _with_paths(
+    parts: dict[str, Any],
+    fields_of: Callable[[Any], dict[str, Any]],
+    change: Callable[[Any], object],
+) -> dict[str, Any]:
+    """The parts of a project or of its file, with every path changed to the other's form."""
+
+    def image(one: Any) -> dict[str, Any]:
+        return fields_of(one) | {"path": change(one.path), "truth": list(map(change, one.truth))}
+
+    study = fields_of(parts["study"])
+    study = study | {key: change(study[key]) for key in ("folder", "out") if study[key] is not None}
+    lists = {key: list(map(image, parts[key])) for key in ("images", "corrected")}
+    return parts | lists | {"study": study}
 
 
 def _consistent(project: Project) -> Project:
     """Checks what types cannot: that the model's parts fit each other."""
     model, space, k = project.model, project.feature_space, project.settings.k
+    channels = len(project.reading.channels) if project.reading.kind == "channels" else 0
+    weights = project.teaching and project.teaching.weights
+    if weights and len(weights.planes.channel_peaks) != channels:
+        raise UserError("The taught model does not fit the channels.")
     if model is None:
         return project
     if not k:
@@ -97,13 +104,9 @@ def _consistent(project: Project) -> Project:
         raise UserError("The order of ties does not name each prototype once.")
     if learned := model.learned:
         labels = len(project.grouping.mapped(space, np.array(model.prototypes)))
-        channels = len(project.reading.channels) if project.reading.kind == "channels" else 0
         if [len(row) for row in learned.class_means] != [channels or 3] * labels:
             raise UserError("The classes and their means do not match.")
-        if len(learned.known.channel_ranges) != channels:
-            raise UserError("The known values do not fit the channels.")
-        if not channels:
-            _ = learned.known.cells
+        learned.known.require_fit(channels)
     return project
 
 

@@ -3,16 +3,25 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from core.base.checks import require_range
-from core.images.image import Image
 
 MIN_PIXEL_SIZE, MAX_PIXEL_SIZE = 1e-6, 1e12
 LENGTH_UNITS = {"nm": 1e-3, "µm": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
 """In micrometers."""
 
 _SAME_SIZE = 0.002  # Programs round a calibration differently.
+
+
+class Calibrated(Protocol):
+    """An image, or its summary."""
+
+    @property
+    def pixel_size_um(self) -> float | None: ...
+
+    @property
+    def downsample(self) -> tuple[float, float]: ...
 
 
 @dataclass(frozen=True)
@@ -45,17 +54,17 @@ def fitting_unit(pixel_size_um: float) -> str:
     return units[-1] if units else "nm"
 
 
-def reduction(image: Image) -> float:
+def reduction(image: Calibrated) -> float:
     """The side of a pixel that was read, in full-resolution pixels."""
     return math.sqrt(math.prod(image.downsample))
 
 
-def declared_size(image: Image) -> float | None:
+def declared_size(image: Calibrated) -> float | None:
     return image.pixel_size_um and image.pixel_size_um / reduction(image)
 
 
 def scale_of(
-    image: Image,
+    image: Calibrated,
     own: TypedScale | None,
     typed: Sequence[TypedScale],
     option_um: float | None = None,

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Level = Annotated[float, Meta(ge=0, le=255)]
+Light = Annotated[float, Meta(gt=0, le=255)]
 Rgb = tuple[Level, Level, Level]
 Pair = tuple[float, float]
 Matrix = tuple[tuple[float, ...], ...]
@@ -31,11 +32,22 @@ class Scale(Struct):
     declared_um: Annotated[float, Meta(gt=0)] | None
 
 
+class Stroke(Struct, omit_defaults=True):
+    class_id: int | None
+    points: tuple[Pair, ...] = ()
+    radius: float = 0.5
+    pixels: bytes = b""
+    is_seed: bool = False
+
+
 class Image(Struct):
     path: str
     truth: tuple[str, ...]
     regions: tuple[Region, ...]
     scale: Scale | None
+    strokes: tuple[Stroke, ...] = ()
+    repaints: tuple[Stroke, ...] = ()
+    is_left_out: bool = False
 
 
 class Reading(Struct):
@@ -89,11 +101,18 @@ class ExcludedColor(Struct):
     channel_unit: float
 
 
+class Recolor(Struct):
+    color: Rgb
+    keeps_shading: bool
+
+
 class PixelClass(Struct):
     id: int
     name: str
     color: Rgb | None
     role: Literal["foreground", "background"]
+    recolor: Recolor | None = None
+    depth: int | None = None
 
 
 class Anchor(Struct):
@@ -121,6 +140,7 @@ class Decisions(Struct):
     min_speck: int
     mask_options: MaskOptions = MaskOptions()
     smooth: float = 0
+    fills: tuple[Rgb, ...] = ()
 
 
 class KnownValues(Struct):
@@ -147,7 +167,49 @@ class PrototypeModel(Struct, tag="prototypes", tag_field="kind"):
     learned: LearnedValues | None
 
 
+class Planes(Struct):
+    channel_peaks: tuple[Annotated[float, Meta(gt=0)], ...]
+
+
+class Network(Struct):
+    units: int
+    hidden: bytes
+    output: bytes
+
+
+class TaughtWeights(Struct, tag="neighborhoods", tag_field="kind"):
+    class_ids: tuple[int, ...]
+    planes: Planes
+    pixel_size_um: Annotated[float, Meta(gt=0)] | None
+    first: Network
+    second: Network
+    known: KnownValues
+    whites: tuple[tuple[Light, Light, Light], ...]
+    example_means: Matrix
+    example_pixels: tuple[float, ...]
+    lighting: Lighting | None
+
+
+class Teaching(Struct):
+    use: Literal["cut out", "teach"]
+    classes: tuple[PixelClass, ...]
+    mask_values: tuple[tuple[str, int], ...]
+    weights: TaughtWeights | None
+
+
+class Study(Struct, frozen=True):
+    folder: str | None = None
+    out: str | None = None
+    recursive: bool = True
+    planes: Literal["learned", "all", "max"] = "learned"
+    denominator: tuple[str, ...] = ()
+    group_level: Annotated[int, Meta(ge=1)] = 1
+
+
 class Document(Struct):
     decisions: Decisions
     images: Annotated[tuple[Image, ...], Meta(min_length=1)]
     model: PrototypeModel | None
+    teaching: Teaching | None = None
+    study: Study = Study()
+    corrected: tuple[Image, ...] = ()

@@ -23,7 +23,8 @@ from core.models.known_values import KnownValues
 from core.models.lighting import DARKEST_BACKGROUND, Lighting
 from core.models.lighting_sample import LightingSample
 from core.project import schema
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import TypedScale, declared_size, reduction
 from core.regions.exclusion import ExcludedColor, Region
 

@@ -114,7 +114,7 @@ class Batch:
                     for outcome in outcomes:
                         with uninterrupted():
                             rows += outcome.rows()
-                            scores += outcome.scores(self.classifier.project.settings.k)
+                            scores += outcome.scores(self.classifier.k)
                             measured.append(outcome.report is not None)
                         finished(outcome)
                         progress(len(measured), len(self.images))

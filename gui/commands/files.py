@@ -22,7 +22,8 @@ from core.pipeline.editing import new_project
 from core.pipeline.fitting import fitted_project
 from core.pipeline.summary import ImageSet, usable_images
 from core.project.file import SUFFIX, is_project, read_project, write_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.relocation import Relocation, with_own_copies
 from gui.commands.context import Context
 from gui.commands.recovery import Recovery

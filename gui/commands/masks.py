@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from core.pipeline.analysis import analyze
+from core.pipeline.analysis import load
 from core.pipeline.editing import with_matched_masks
-from core.pipeline.teaching import taught
+from core.pipeline.teaching_edits import with_mask_classes
 from core.project.project import Project
 from gui.commands.files import IMAGE_PATTERNS
 from gui.state.document import Document
@@ -49,7 +49,9 @@ class Masks(QObject):
         result = self._document.result
         earlier = result.analysis if result else None
         index = self._document.index
-        self._change("Learning classes", lambda project: taught(analyze(project, index, earlier)))
+        self._change(
+            "Learning classes", lambda project: with_mask_classes(load(project, index, earlier))
+        )
 
     def _change(self, title: str, change: Callable[[Project], Project]) -> None:
         document, project = self._document, self._document.project

@@ -13,7 +13,8 @@ from core.images.truth import Truth
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import settled
 from core.pipeline.summary import ImageSet
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.render.animation import Animation
 from core.render.point_cloud import PointCloud
 from gui.state.jobs import Job, Workers

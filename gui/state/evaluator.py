@@ -78,6 +78,7 @@ class Evaluator(QObject):
             if result.analysis.project.settings.noise:
                 self._ask("agreement", lambda: noise_agreement(result.analysis))
             if before and old.silhouette_known and _same_partition(before, result):
+                result.judgment.take_silhouette_from(before.judgment)
                 self.evaluation = Evaluation(silhouette=old.silhouette, silhouette_known=True)
             else:
                 self._ask("silhouette", lambda: _silhouette(result), silhouette_known=True)
@@ -99,9 +100,8 @@ class Evaluator(QObject):
         if result is None or key == self._asked:
             return
         view, index, distance = key[0], self.truth_index, self.distance
-        if view is View.SILHOUETTE and (silhouette := evaluation.silhouette):
-            entries = result.analysis.loaded.sampled.pixel_values
-            self._ask("map", lambda: entries.paint(silhouette.sample_bins(distance)), map_key=key)
+        if view is View.SILHOUETTE and evaluation.silhouette:
+            self._ask("map", lambda: result.judgment.silhouette_map(distance), map_key=key)
         elif view is View.TRUTH and result.truths:
             self._ask("map", lambda: truth_labels(result.truths[index]), map_key=key)
         elif view is View.WRONG and evaluation.scores:
@@ -117,11 +117,11 @@ class Evaluator(QObject):
 
 
 def _same_partition(before: Result, after: Result) -> bool:
-    first, second = (one.analysis.segmentation for one in (before, after))
-    if not (first and second and first.sample_labels is second.sample_labels):
-        return False
-    old, new = ([c.clusters for c in one.analysis.result()[1].classes] for one in (before, after))
-    return old == new
+    first, second = before.analysis, after.analysis
+    same_features = first.sampled.samples is second.sampled.samples
+    return bool(
+        first.class_map and same_features and first.class_map.labels is second.result()[1].labels
+    )
 
 
 def _silhouette(result: Result) -> Silhouette | None:

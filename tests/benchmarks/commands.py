@@ -23,7 +23,8 @@ from core.features.noise import Noise, add_noise
 from core.images.reading import read_image
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.study.batch import Batch
 from tests.benchmarks.common import (
     best_time,

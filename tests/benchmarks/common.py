@@ -13,7 +13,8 @@ from core.models.class_edits import with_background
 from core.pipeline.analysis import analyze
 from core.pipeline.editing import with_classes
 from core.pipeline.fitting import fitted_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from tests.shared_data import DATA
 
 LARGE = ("he_CMU-1-Small-Region.svs", "peppers.jpg", "pier_sunset.jpg", "petals_24mp.jpg")

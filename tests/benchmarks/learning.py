@@ -8,9 +8,10 @@ from core.images.reading import read_image
 from core.images.truth import read_truth
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
+from core.pipeline.color_teaching import taught_by_color
 from core.pipeline.fitting import fitted_project
-from core.pipeline.teaching import taught
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from tests.benchmarks.common import print_header, print_row
 from tests.shared_data import DATA
 
@@ -18,7 +19,7 @@ from tests.shared_data import DATA
 def accuracy(learning, others):
     images = tuple(ProjectImage(path, truth=(path.with_suffix(".png"),)) for path in learning)
     analysis = analyze(Project(images, Settings(32)))
-    classifier = Classifier(fitted_project(analyze(taught(analysis), 0, analysis)))
+    classifier = Classifier(fitted_project(analyze(taught_by_color(analysis), 0, analysis)))
     accuracies = []
     for path in others:
         class_map, _ = classifier.classify(image := read_image(path))

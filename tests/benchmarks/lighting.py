@@ -12,7 +12,8 @@ from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.editing import with_classes
 from core.pipeline.fitting import fitted_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from resources import SAMPLES
 from tests.shared_data import DATA
 

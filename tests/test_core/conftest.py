@@ -3,7 +3,8 @@ import pytest
 from core.clustering.settings import Settings
 from core.models.class_edits import renamed, with_background
 from core.pipeline.analysis import analyze
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from tests.pictures import save, slide
 from tests.test_core.projects import regrouped
 

@@ -9,7 +9,8 @@ from core.images.read_options import ReadOptions
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import TypedScale
 from core.study.batch import Batch
 from tests.pictures import read_csv, save, slide

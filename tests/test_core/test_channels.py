@@ -13,7 +13,8 @@ from core.clustering.settings import ALGORITHMS, STARTS, Settings
 from core.images.channels import Channel
 from core.pipeline.analysis import analyze
 from core.pipeline.editing import with_channels, with_page
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.render.point_cloud import BY_PIXEL, PointCloud
 from tests.pictures import fluorescence, load, read_csv, save, save_channels, slide
 from tests.shared_data import CASES, DATA, needs_cases, needs_data

@@ -12,7 +12,8 @@ from core.pipeline.classifier import Classifier
 from core.pipeline.editing import settled
 from core.pipeline.fitting import fitted_project
 from core.project.file import read_project, write_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.regions.exclusion import Region
 from tests.pictures import BLUE, GLASS, RED, photograph, save, stripes
 from tests.test_core.projects import regrouped

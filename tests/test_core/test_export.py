@@ -26,7 +26,8 @@ from core.images.truth import read_truth
 from core.models.class_edits import renamed
 from core.pipeline.analysis import analyze
 from core.pipeline.editing import with_classes
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import TypedScale
 from core.regions.exclusion import Region
 from tests.pictures import BLUE, GREEN, RED, load, photograph, save, stripes

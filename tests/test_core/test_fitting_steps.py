@@ -12,8 +12,9 @@ from core.clustering.settings import Settings
 from core.features.pixel_values import ONCE_EACH
 from core.models.tuning import tuned_prototypes
 from core.pipeline.analysis import analyze
-from core.pipeline.teaching import taught
-from core.project.project import Project, ProjectImage
+from core.pipeline.color_teaching import taught_by_color
+from core.project.images import ProjectImage
+from core.project.project import Project
 from tests.pictures import BLUE, GLASS, GREEN, RED, photograph, save, stripes
 
 
@@ -67,7 +68,7 @@ def test_tuning_leaves_a_locked_prototype_in_place():
 def classes_along(tmp_path, image, mask, k):
     entry = ProjectImage(save(tmp_path / "a.png", image))
     entry = replace(entry, truth=(save(tmp_path / "mask.png", mask),))
-    class_map = analyze(taught(analyze(Project((entry,), Settings(k))))).class_map
+    class_map = analyze(taught_by_color(analyze(Project((entry,), Settings(k))))).class_map
     return [class_map.names[label] for label in class_map.labels[0, ::10]]
 
 

@@ -18,10 +18,11 @@ from core.models.lighting import NOT_BALANCED, OVEREXPOSED
 from core.models.prototypes import with_gain
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
+from core.pipeline.color_teaching import taught_by_color
 from core.pipeline.fitting import fitted_project
-from core.pipeline.teaching import taught
 from core.project.file import read_project, write_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from tests.benchmarks.lighting import crops
 from tests.pictures import fluorescence, save, save_channels, slide, stripes
 from tests.shared_data import CASES, DATA, needs_cases, needs_data
@@ -284,7 +285,7 @@ def test_no_blood_cell_image_is_harmed():
     paths = sorted((DATA / "wbc" / "Dataset 2").glob("*.bmp"))
     images = tuple(ProjectImage(path, truth=(path.with_suffix(".png"),)) for path in paths[::3])
     analysis = analyze(Project(images, Settings(32)))
-    analysis = analyze(taught(analysis), 0, analysis)
+    analysis = analyze(taught_by_color(analysis), 0, analysis)
     lightest = int(analysis.class_map.mean_values.sum(axis=1).argmax())
     project = fitted_project(regrouped(analysis, lambda old: with_background(old, [lightest])))
     assert project.model.learned.lighting

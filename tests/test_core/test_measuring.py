@@ -18,7 +18,8 @@ from core.models.class_edits import grouped, ungrouped
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import TypedScale
 from core.regions.exclusion import ExcludedColor, Region, exclude
 from tests.pictures import BLUE, GLASS, GREEN, RED, photograph, save, slide, stripes

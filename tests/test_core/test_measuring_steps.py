@@ -20,7 +20,8 @@ from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.editing import with_classes
 from core.pipeline.fitting import fitted_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import Scale, TypedScale, scale_of
 from core.regions.exclusion import Region, exclude
 from tests.pictures import (

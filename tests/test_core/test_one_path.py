@@ -32,7 +32,8 @@ from core.models.prototypes import PrototypeModel
 from core.pipeline.analysis import analyze
 from core.pipeline.fitting import fitted_project
 from core.project.file import read_project, write_project
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.project.scale import TypedScale
 from core.regions.exclusion import Region
 from core.render.visible_labels import LabeledViewport

@@ -21,7 +21,7 @@ from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
 from core.project.file import read_project, write_project
-from core.project.project import ProjectImage
+from core.project.images import ProjectImage
 from core.project.relocation import Relocation
 from core.project.scale import TypedScale
 from core.regions.exclusion import ExcludedColor, Region

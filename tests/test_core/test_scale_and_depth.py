@@ -8,7 +8,8 @@ import tifffile
 
 from core.images.formats import stored
 from core.pipeline.analysis import analyze
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.regions.exclusion import Region
 from tests.pictures import GREEN, read_csv, save, slide
 

@@ -37,15 +37,20 @@ def read_truths(
 
 
 def read_truth(
-    path: Path, height: int, width: int, options: MaskOptions = AUTOMATIC
+    path: Path, height: int, width: int, options: MaskOptions = AUTOMATIC, are_marks: bool = False
 ) -> list[Truth]:
-    """The segmentations in a file, at the size of an image."""
+    """The segmentations in a file, at the size of an image. With `are_marks`, it holds strokes."""
     try:
         segmentations = _read_segmentations(path, height, width)
         truths, count = [], len(segmentations)
         for number, segmentation in enumerate(segmentations, 1):
             source = f"{path.name}, {number} of {count}" if count > 1 else path.name
-            truths.append(_interpreted(segmentation, path, options).as_truth(height, width, source))
+            classes = (
+                _numbered(segmentation.classes)
+                if are_marks
+                else _interpreted(segmentation, path, options)
+            )
+            truths.append(classes.as_truth(height, width, source))
         return truths
     except OSError as error:
         raise UserError(f"{path.name}: {error.strerror or error}.") from error
@@ -53,6 +58,14 @@ def read_truth(
         if str(error).startswith(path.name):  # The decoder names the file itself.
             raise
         raise UserError(f"{path.name}: {error}") from error
+
+
+def _numbered(classes: Classes) -> Classes:
+    """Named by their palette indices, if index 0 is the unmarked page that it should be."""
+    indices = classes.indices
+    if indices is None or indices[classes.sizes().argmax()] != 0 or "transparent" in classes.names:
+        return classes
+    return replace(classes, names=tuple(f"{index:.0f}" for index in indices))
 
 
 def _interpreted(segmentation: _Segmentation, path: Path, options: MaskOptions) -> Classes:

@@ -1,16 +1,14 @@
 """The marked pixels that a model learns from, kept by blocks of their image."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import Array, Bytes, Floats
+from core.base.arrays import UNCLASSIFIED, Array, Bytes, Floats
 from core.images.tiles import Box
 from core.models.taught.pyramid import Pyramid
 from core.models.taught.surroundings import Surroundings
 
-UNMARKED = 255
 _PIXELS_PER_KIND = 1500
 _NEARBY = 1, 2, 4
 """Steps that add up to how far from a rarer class a pixel counts as being at its border."""
@@ -29,6 +27,7 @@ class Examples:
     """In the pyramid."""
     features: Array
     values: Array
+    """Colors from 0 to 255, or raw channels."""
     labels: Bytes
     nearby: Bytes
     """The rarest label close to it, which is its own away from borders."""
@@ -41,8 +40,8 @@ class Examples:
     def of(
         cls, surroundings: Surroundings, tile: Pyramid, block: Box, marks: Bytes, strokes: Array
     ) -> "Examples":
-        """`marks` has a label or UNMARKED for each pixel of the block, and `strokes` a number."""
-        marked = np.flatnonzero(marks != UNMARKED)
+        """For each pixel of the block, `marks` has a label or UNCLASSIFIED."""
+        marked = np.flatnonzero(marks != UNCLASSIFIED)
         labels, nearby = marks.ravel()[marked], _rarest_nearby(marks).ravel()[marked]
         chosen, pixels = _some_of_each(labels.astype(np.uint16) << 8 | nearby)
         rows, columns = np.divmod(marked[chosen], block.shape[1])
@@ -50,12 +49,10 @@ class Examples:
         rows = surroundings.zoomed(rows + block.top) - pyramid.box.top
         columns = surroundings.zoomed(columns + block.left) - pyramid.box.left
         features, values = pyramid.features(rows, columns), pyramid.values[rows, columns]
+        if not pyramid.planes.channel_peaks:
+            values = values / np.float32(np.iinfo(values.dtype).max / 255)
         facts = labels[chosen], nearby[chosen], pixels * surroundings.zoom**2, numbers
         return cls(pyramid, rows, columns, features, values, *facts)
-
-
-def joined(blocks: Sequence[Examples], name: str) -> Array:
-    return np.concatenate([getattr(one, name) for one in blocks])
 
 
 def chances(labels: Bytes, nearby: Bytes, pixels: Floats, areas: Floats | None = None) -> Floats:
@@ -73,7 +70,7 @@ def chances(labels: Bytes, nearby: Bytes, pixels: Floats, areas: Floats | None =
 
 def _rarest_nearby(marks: Bytes) -> Bytes:
     counts = np.bincount(marks.ravel(), minlength=256)
-    counts[UNMARKED] = marks.size + 1
+    counts[UNCLASSIFIED] = marks.size + 1
     by_rarity = np.argsort(-counts, kind="stable").astype(np.uint8)
     ranks = np.argsort(by_rarity).astype(np.uint8).take(marks)
     for lines in (ranks, ranks.T):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import UNCLASSIFIED, Array, Bytes
+from core.base.arrays import Array, Bytes
 from core.base.parallel import map_items
 from core.images.tiles import Box, Tile
 from core.models.known_values import KnownValues
@@ -33,17 +33,12 @@ class TaughtModel:
 
     def classify(self, tile: Tile) -> Bytes:
         labels = self._mapped(tile, lambda best, _: best)
-        return np.maximum(labels, self._unknown(tile) * np.uint8(UNCLASSIFIED))
+        return self.known.kept(labels, tile.flat_values) if self.known else labels
 
     def doubt(self, tile: Tile) -> Bytes:
         """From 0, for sure, to 255, for a toss-up or a value unlike any that was taught."""
         doubt = self._mapped(tile, lambda _, lead: (255 * np.exp(-lead / 1.5)).astype(np.uint8))
-        return np.maximum(doubt, self._unknown(tile) * np.uint8(255))
-
-    def _unknown(self, tile: Tile) -> Array:
-        if self.known is None:
-            return np.zeros(tile.shape, np.bool_)
-        return ~self.known.contains(tile.flat_values).reshape(tile.shape)
+        return self.known.kept(doubt, tile.flat_values) if self.known else doubt
 
     def _mapped(self, tile: Tile, result: Callable[[Bytes, Array], Bytes]) -> Bytes:
         """`result` of each pixel's best label and its lead."""
@@ -53,8 +48,8 @@ class TaughtModel:
             rows = slice(*tile.rows.searchsorted((box.top, box.bottom)))
             columns = slice(*tile.columns.searchsorted((box.left, box.right)))
             if out[rows, columns].size:
-                lines = map(surroundings.zoomed, (tile.rows[rows], tile.columns[columns]))
-                out[rows, columns] = self._in_box(box, *lines, result=result)
+                y, x = map(surroundings.zoomed, (tile.rows[rows], tile.columns[columns]))
+                out[rows, columns] = self._in_box(box, y, x, result)
 
         map_items(fill, surroundings.tiles())
         return out
@@ -76,4 +71,6 @@ class TaughtModel:
 
         context = context_of(self.first, pyramid) if self.second else ()
         (self.second or self.first).score_rows(pyramid, context, rows, done, receive)
-        return out.take(row_order, axis=0).take((columns - done.start) // done.step, axis=1)
+        return np.asarray(
+            out.take(row_order, axis=0).take((columns - done.start) // done.step, axis=1)
+        )

@@ -100,8 +100,8 @@ class Network:
 
 def decided(scores: Array, labels: Bytes) -> tuple[Bytes, Array]:
     """The label with the highest score, and its lead over the next."""
-    best = np.empty(scores.shape[1:], np.uint8)
-    highest, lead = np.empty((2, *best.shape), f32)
+    best: Bytes = np.empty(scores.shape[1:], np.uint8)
+    highest, lead = np.empty_like(scores[0]), np.empty_like(scores[0])
     _decide(scores.reshape(len(scores), -1), labels, best.ravel(), highest.ravel(), lead.ravel())
     return best, lead
 

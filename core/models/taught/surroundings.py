@@ -12,16 +12,22 @@ from core.models.prototypes import with_gain
 from core.models.taught.context import CONTEXT_HALO
 from core.models.taught.pyramid import GRID, HALO, Planes, Pyramid
 
-BLOCKS_PER_TILE = 4
+_BLOCKS_PER_TILE = 4
+_MANY_PLANES = 8
 _BLOCK_SIDE = 512
 _SAME_SIZE = 0.03
-MIN_ZOOM, MAX_ZOOM = 1 / 16, 4
+MIN_ZOOM, MAX_ZOOM = 1 / 8, 4
 
 
 def zoom_for(image_um: float | None, model_um: float | None) -> float:
     """How much to enlarge an image, so that its pixels have the size that a model learned on."""
     zoom = image_um / model_um if image_um and model_um else 1
     return 1 if abs(zoom - 1) < _SAME_SIZE else min(max(zoom, MIN_ZOOM), MAX_ZOOM)
+
+
+def block_side(planes: Planes, zoom: float) -> int:
+    """Of the parts of a tile that examples are kept by. Many channels need more memory."""
+    return math.ceil(_BLOCK_SIDE / max(zoom, 0.25) / (2 if planes.count > _MANY_PLANES else 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +42,8 @@ class Surroundings:
     _kept: dict[Box, Pyramid] = field(default_factory=dict)
 
     @property
-    def block_side(self) -> int:
-        """Of the parts of a tile that examples are kept by."""
-        narrowing = 2 * self.planes.count.bit_length() // 6 + 1  # Many channels need more memory.
-        return math.ceil(
-            _BLOCK_SIDE / max(self.zoom, 0.5) / (1 if self.planes.count < 5 else narrowing)
-        )
-
-    @property
     def tile_shape(self) -> tuple[int, int]:
-        return (BLOCKS_PER_TILE * self.block_side,) * 2
+        return (_BLOCKS_PER_TILE * block_side(self.planes, self.zoom),) * 2
 
     def tiles(self) -> list[Box]:
         return tile_boxes(self.source, self.tile_shape)
@@ -75,6 +73,11 @@ class Surroundings:
             self._kept[tile] = pyramid
         return pyramid
 
+    def keep_what_fits(self) -> None:
+        for tile in self.tiles():
+            if self.pyramid(tile) is not self._kept.get(tile):
+                return
+
     @property
     def _zoomed_shape(self) -> tuple[int, int]:
         height, width = self.zoomed(np.array([self.source.height, self.source.width]) - 1) + 1
@@ -94,7 +97,7 @@ class Surroundings:
             )
             for channel in np.moveaxis(values, 2, 0)
         ]
-        resized = np.dstack(channels)
+        resized = np.dstack([np.asarray(channel) for channel in channels])
         return read_only(
             resized if values.dtype.kind == "f" else resized.round().astype(values.dtype)
         )

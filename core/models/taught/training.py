@@ -12,13 +12,13 @@ from core.base.lazy import lazy
 from core.base.parallel import checkpoint, map_items
 from core.base.signals import uninterrupted
 from core.models.taught.context import context_of
-from core.models.taught.examples import Examples, chances, joined
+from core.models.taught.examples import Examples, chances
 from core.models.taught.network import Network
 from core.models.taught.pyramid import Planes, interpolated
 from core.models.taught.relighting import Relighting
 
 _EXAMPLES_PER_ROUND, _BATCH = 8192, 256
-_FIRST_ROUNDS, _SECOND_ROUNDS = 7, 60
+_FIRST_ROUNDS, _STROKE_ROUNDS, _MASK_ROUNDS = 7, 24, 48
 """The first network must be ready as the brush is lifted."""
 _FIRST_UNITS, _SECOND_UNITS, _UNITS_PER_CLASS = 24, 36, 4
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.1
@@ -30,54 +30,71 @@ will on other images, and the second learns how far to trust it."""
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """Examples of at least two labels."""
+    """The examples of each image. Learning needs at least two labels."""
 
     planes: Planes
-    blocks: Sequence[Examples]
+    images: Sequence[Sequence[Examples]]
     seed: int
-    areas_are_true: bool
-    """Masks show how large the classes are, and strokes do not."""
+    has_masks: bool
+    """Masks have more to learn from than strokes, and show how large the classes are."""
+
+    @lazy
+    def blocks(self) -> list[Examples]:
+        return [block for image in self.images for block in image]
+
+    @lazy
+    def example_labels(self) -> Bytes:
+        return np.concatenate([np.empty(0, np.uint8), *(one.labels for one in self.blocks)])
 
     @lazy
     def labels(self) -> Bytes:
         """Those of the networks' outputs."""
-        return np.unique(self.column("labels"))
+        return np.flatnonzero(np.bincount(self.example_labels)).astype(np.uint8)
 
-    def column(self, name: str) -> Array:
-        return joined(self.blocks, name)
+    @lazy
+    def features(self) -> Array:
+        return np.concatenate([one.features for one in self.blocks])
+
+    @lazy
+    def pixels(self) -> Floats:
+        return np.concatenate([one.pixels for one in self.blocks])
 
     def chances(self, areas: Floats | None = None) -> Floats:
-        return chances(self.column("labels"), self.column("nearby"), self.column("pixels"), areas)
+        nearby = np.concatenate([one.nearby for one in self.blocks])
+        return chances(self.example_labels, nearby, self.pixels, areas)
 
     @lazy
     def first(self) -> Network:
-        return self.first_from(slice(None))
+        return self.first_from(self.chances())
 
-    def first_from(self, some: Array | slice) -> Network:
-        features, labels = self.column("features")[some], self.column("labels")[some]
-        return self._fitted(features, labels, self.chances()[some], _FIRST_UNITS, _FIRST_ROUNDS)
+    def first_from(self, weights: Floats) -> Network:
+        """`weights` say how often each example is drawn."""
+        return self._fitted(self.features, weights, _FIRST_UNITS, _FIRST_ROUNDS)
 
     @lazy
     def second(self) -> Network:
-        rng, features = np.random.default_rng(self.seed), self.column("features")
-        relighting = Relighting.of(self.planes, features)
-        jobs = [
-            (
-                block,
-                [self.first.reading(*relighting.whole_change(rng, s)) for s in _CONTEXT_LIGHTINGS],
-            )
-            for block in self.blocks
+        rng, relighting = (
+            np.random.default_rng(self.seed),
+            Relighting.of(self.planes, self.features),
+        )
+        changes = [
+            [relighting.whole_change(rng, s) for s in _CONTEXT_LIGHTINGS] for _ in self.blocks
         ]
-        contexts, predicted = zip(*map_items(lambda job: _context_at(*job), jobs), strict=True)
+        first = self.first
+
+        def work(index: int) -> tuple[Array, Array]:
+            return _context_at(self.blocks[index], [first.reading(*one) for one in changes[index]])
+
+        contexts, predicted = zip(*map_items(work, range(len(self.blocks))), strict=True)
         areas = np.zeros(256)
         areas[self.labels] = np.sum(predicted, axis=0)
-        weights = self.chances(None if self.areas_are_true else areas)
-        features = np.hstack([features, np.concatenate(contexts)])
-        return self._fitted(features, self.column("labels"), weights, _SECOND_UNITS, _SECOND_ROUNDS)
+        weights = self.chances(None if self.has_masks else areas)
+        rounds = _MASK_ROUNDS if self.has_masks else _STROKE_ROUNDS
+        return self._fitted(
+            np.hstack([self.features, np.concatenate(contexts)]), weights, _SECOND_UNITS, rounds
+        )
 
-    def _fitted(
-        self, features: Array, labels: Bytes, weights: Floats, units: int, rounds: int
-    ) -> Network:
+    def _fitted(self, features: Array, weights: Floats, units: int, rounds: int) -> Network:
         rng, ladder = np.random.default_rng(self.seed), np.cumsum(weights)
 
         def drawn() -> Array:
@@ -102,7 +119,9 @@ class Lesson:
             some = drawn()
             relit = relighting.relit(rng, features[some] @ relighting.centering)
             with uninterrupted():  # scikit-learn would swallow a Ctrl-C.
-                classifier.partial_fit((relit - mean) / spread, labels[some], classes=self.labels)
+                classifier.partial_fit(
+                    (relit - mean) / spread, self.example_labels[some], classes=self.labels
+                )
             snapshots.append(_layers(classifier))
         # The mean of the later states is steadier on other images than the last one.
         hidden, output = (

@@ -7,9 +7,10 @@ from core.images.image import Image
 from core.models.class_edits import recolored, renamed
 from core.pipeline.analysis import analyze
 from core.pipeline.classifier import Classifier
+from core.pipeline.color_teaching import taught_by_color
 from core.pipeline.fitting import fitted_project
-from core.pipeline.teaching import taught
-from core.project.project import Project, ProjectImage
+from core.project.images import ProjectImage
+from core.project.project import Project
 from tests.pictures import BLUE, GLASS, GREEN, RED, save, stripes
 from tests.test_core.projects import regrouped
 
@@ -23,7 +24,7 @@ def analysis_of(folder, k, *pairs):
 
 
 def learned(analysis):
-    return analyze(taught(analysis), 0, analysis)
+    return analyze(taught_by_color(analysis), 0, analysis)
 
 
 def names_along(class_map, step=1):

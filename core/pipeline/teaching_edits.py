@@ -1,0 +1,156 @@
+"""Edits of a project's taught classes and strokes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.base.parallel import map_items
+from core.errors import UserError
+from core.images.truth import read_truths
+from core.models.classes import MappedClass
+from core.models.teaching import MAX_TAUGHT, Teaching, Use
+from core.pipeline.analysis import Analysis
+from core.project.images import ProjectImage
+from core.project.project import Project
+from core.regions.strokes import Stroke
+
+_SEEDS_PER_CLASS, _SEED_TRIES = 60, 40_000
+_SEEDS_ACROSS = 300
+"""A seed is about this many times smaller than its image."""
+
+
+def with_new_class(project: Project, use: Use, name: str = "") -> Project:
+    return project.edited(teaching=(project.teaching or Teaching(use)).with_class(name))
+
+
+def with_use(project: Project, use: Use) -> Project:
+    return project.edited(teaching=project.teaching and replace(project.teaching, use=use))
+
+
+def with_strokes(project: Project, index: int, strokes: Sequence[Stroke]) -> Project:
+    return project.with_image(index, strokes=(*project.images[index].strokes, *strokes))
+
+
+def without_teaching(project: Project) -> Project:
+    """Repaints go too, since they name its classes."""
+    if not project.teaching:
+        return project
+    return project.edited(**_with_each_stroke(project, None), teaching=None)
+
+
+def _with_each_stroke(
+    project: Project, change: Callable[[Stroke], Stroke] | None
+) -> dict[str, tuple[ProjectImage, ...]]:
+    """The project's images, with their strokes and repaints changed, or else removed."""
+
+    def changed(one: ProjectImage) -> ProjectImage:
+        strokes, repaints = (
+            tuple(map(change, some)) if change else () for some in (one.strokes, one.repaints)
+        )
+        return replace(one, strokes=strokes, repaints=repaints)
+
+    return {
+        "images": tuple(map(changed, project.images)),
+        "corrected": tuple(map(changed, project.corrected)),
+    }
+
+
+def with_taught_classes(project: Project, edited: Sequence[MappedClass]) -> Project:
+    """`edited` is an edit of `Teaching.mapped`. Strokes follow their class, or go with it."""
+    teaching = project.teaching
+    assert teaching
+    kept = sorted((one for one in edited if one.id is not None), key=lambda one: one.id or 0)
+    if not kept:
+        return without_teaching(project)
+    new_id = {teaching.classes[label].id: one.id for one in kept for label in one.clusters}
+    is_renumbered = new_id != {one.id: one.id for one in teaching.classes}
+
+    def followed(stroke: Stroke) -> Stroke:
+        """That of a deleted class goes on hiding what it covered."""
+        class_id = new_id.get(stroke.class_id or 0)
+        return stroke if class_id == stroke.class_id else replace(stroke, class_id=class_id)
+
+    classes = tuple(
+        replace(one, name=one.name or f"Class {one.id}").stored(one.id or 0) for one in kept
+    )
+    values = tuple((value, to) for value, was in teaching.mask_values if (to := new_id.get(was)))
+    weights = None if is_renumbered else teaching.weights
+    return project.edited(
+        **_with_each_stroke(project, followed),
+        teaching=Teaching(teaching.use, classes, values, weights),
+    )
+
+
+def with_named_classes(
+    project: Project, use: Use, names: Sequence[str]
+) -> tuple[Project, list[int]]:
+    """The project with a class for each name that has none yet, and each name's class."""
+    teaching = replace(project.teaching or Teaching(use), use=use)
+    known = {one.name: one.id for one in teaching.classes} | dict(teaching.mask_values)
+    if len(set(names)) > MAX_TAUGHT:
+        raise UserError(
+            f"There are {len(set(names)):,} classes, and at most {MAX_TAUGHT} can be taught."
+        )
+    for name in names:
+        if name not in known:
+            teaching = teaching.with_class(name)
+            known[name] = teaching.classes[-1].id
+    return project.edited(teaching=teaching), [known[name] for name in names]
+
+
+def with_mask_classes(analysis: Analysis) -> Project:
+    """The project, taught by its images' masks. Classes that have a value's name keep it."""
+    project, sizes = analysis.project, [summary.size for summary in analysis.summaries()]
+
+    def names_in(index: int) -> list[str]:
+        truths = read_truths(project.images[index].truth[:1], *sizes[index], project.mask_options)
+        return [
+            name
+            for truth in truths[:1]
+            for name, n in zip(truth.names, truth.pixels, strict=True)
+            if n
+        ]
+
+    names = list(
+        dict.fromkeys(name for some in map_items(names_in, range(len(sizes))) for name in some)
+    )
+    if not names:
+        raise UserError("None of these images has a mask to learn classes from.")
+    project, ids = with_named_classes(project, "teach", names)
+    assert project.teaching
+    values = tuple(zip(names, ids, strict=True))
+    return project.edited(teaching=replace(project.teaching, mask_values=values))
+
+
+def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
+    """A taught class for each class of clusters, with dabs from well inside it."""
+    class_map, project = analysis.result()[1], analysis.project
+    if len(class_map.classes) > MAX_TAUGHT:
+        raise UserError(f"At most {MAX_TAUGHT} classes can be taught. Group the clusters first.")
+    labels, (across, down) = class_map.labels, class_map.image.downsample
+    radius, rng = max(round(max(labels.shape) / _SEEDS_ACROSS), 1), np.random.default_rng(0)
+    y, x = (rng.integers(size, size=_SEED_TRIES) for size in labels.shape)
+    around = 2 * radius * (np.indices((3, 3)).reshape(2, -1, 1) - 1)
+    nearby = labels[
+        (y + around[0]).clip(0, len(labels) - 1), (x + around[1]).clip(0, labels.shape[1] - 1)
+    ]
+    is_inside, strokes = (nearby == labels[y, x]).all(axis=0), []
+    classes = [
+        replace(one, name=one.name or f"Class {label + 1}").stored(label + 1)
+        for label, one in enumerate(class_map.classes)
+    ]
+    for label, one in enumerate(classes):
+        inner = np.flatnonzero(is_inside & (labels[y, x] == label))
+        # A class that is thin everywhere gets single pixels.
+        chosen, half = (
+            (inner, radius) if len(inner) >= 8 else (np.flatnonzero(labels[y, x] == label), 0)
+        )
+        dabs = [
+            Stroke(one.id, (((x[i] + 0.5) * across, (y[i] + 0.5) * down),), max(half * across, 0.5))
+            for i in chosen[:_SEEDS_PER_CLASS].tolist()
+        ]
+        if dabs:
+            strokes.append(Stroke.of_runs(one.id, np.concatenate([dab.runs for dab in dabs]), True))
+    seeded = project.edited(teaching=Teaching(use, tuple(classes)))
+    return with_strokes(seeded, analysis.index, strokes)
