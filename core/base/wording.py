@@ -6,3 +6,8 @@ from collections.abc import Sequence
 def listed(words: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 fill" or "1,200 fills"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from core import __version__
@@ -117,7 +118,7 @@ def repeatable_report(analysis: Analysis) -> Report:
         **classes_report(class_map),
         "plane": class_map.image.plane,
         "learned_from": [image.path.name for image in project.images],
-        "regions": document["images"][analysis.index]["regions"],
+        "regions": msgspec.to_builtins(analysis.entry.regions),
         **{key: decisions[key] for key in ("settings", "excluded_colors", "min_speck", "smooth")},
         "grouping": [
             {"id": one.id, "name": one.name, "clusters": one.clusters, "background": one.background}

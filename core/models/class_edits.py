@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from core.artwork.recoloring import Recolor
 from core.images.srgb import Rgb
 from core.models.classes import MappedClass
 
@@ -56,3 +57,18 @@ def with_background(classes: Classes, chosen: Collection[int]) -> list[MappedCla
 
 def _without(classes: Classes, chosen: Collection[int]) -> list[MappedClass]:
     return [one for index, one in enumerate(classes) if index not in chosen]
+
+
+def with_new_color(
+    classes: Classes, chosen: Collection[int], recolor: Recolor | None
+) -> list[MappedClass]:
+    """What the chosen layers' pixels become, as against the color that marks them."""
+    return [
+        replace(one, recolor=recolor) if index in chosen else one
+        for index, one in enumerate(classes)
+    ]
+
+
+def stacked(classes: Classes, order: Sequence[int]) -> list[MappedClass]:
+    """`order` has every index, from the bottom layer to the top."""
+    return [replace(one, depth=order.index(index)) for index, one in enumerate(classes)]

@@ -20,6 +20,7 @@ from core.images.read_options import ReadOptions
 from core.images.truth import MaskOptions, Truth, read_truths
 from core.models.classes import class_means
 from core.models.fitted import FittedModel
+from core.models.marked import MarkedModel
 from core.models.model import label_image
 from core.models.prototypes import PrototypeModel
 from core.pipeline.class_map import ClassMap
@@ -51,10 +52,21 @@ class Analysis:
     """Of the clusters."""
     taught: Taught | None = None
     """The last teaching, which is kept while the clusters are shown."""
+    visit: "Visit | None" = None
+    """With this, it is about an image of a study, and `index` is that of the host."""
 
     @property
     def entry(self) -> ProjectImage:
-        return self.project.images[self.index]
+        return (
+            self.project.entry_of(self.visit.path)
+            if self.visit
+            else self.project.images[self.index]
+        )
+
+    @property
+    def of_own_image(self) -> "Analysis":
+        """Of one of the images that are learned from."""
+        return self.visit.host if self.visit else self
 
     @property
     def reading(self) -> ReadOptions:
@@ -75,9 +87,17 @@ class Analysis:
         return scale_of(self.loaded.decoded, self.entry.scale, self.project.typed_scales)
 
     @property
+    def doubting_model(self) -> MarkedModel | None:
+        """The taught model, once it has learned, on an image that it learned from."""
+        is_shown = self.taught and self.is_taught and not self.visit
+        return self.taught.model if self.taught and is_shown and self.taught.model.model else None
+
+    @property
     def is_by_features_alone(self) -> bool:
         """Whether each pixel has the class of its nearest prototype."""
-        is_cleaned = self.project.smooth or self.project.min_speck > 1 or self.entry.repaints
+        is_cleaned = (
+            self.project.smooth or self.project.min_speck > 1 or self.entry.repaints or self.visit
+        )
         return not (self.is_taught or self.project.fills or is_cleaned)
 
     def summaries(self) -> tuple[ImageSummary, ...]:
@@ -123,6 +143,14 @@ class Analysis:
         return counts
 
 
+@dataclass(frozen=True, eq=False)
+class Visit:
+    path: Path
+    host: Analysis
+    remarks: tuple[str, ...]
+    """The reasons, if any, to check the image by eye."""
+
+
 def load(
     project: Project,
     index: int = 0,
@@ -130,6 +158,7 @@ def load(
     image_set: ImageSet | None = None,
 ) -> Analysis:
     """An analysis that has no clusters yet."""
+    earlier = earlier.of_own_image if earlier else None
     began, loaded = time.perf_counter(), earlier.loaded if earlier else None
     image_set = earlier.image_set if earlier else image_set
     if len(project.images) == 1:
@@ -138,11 +167,11 @@ def load(
         raise UserError("Position features describe one image, so they cannot serve several.")
     else:
         if loaded and image_set and image_set.asked == project.reading:
-            loaded = LoadedImage.of(project, index, image_set.reading, loaded)
+            loaded = LoadedImage.of(project, project.images[index], image_set.reading, loaded)
         image_set = ImageSet.of(project, image_set, loaded)
         reading = image_set.reading
         display = *image_set.summaries[0].channels, *project.channel_display
-    loaded = LoadedImage.of(project, index, reading, loaded).shown_with(display)
+    loaded = LoadedImage.of(project, project.images[index], reading, loaded).shown_with(display)
     seconds = time.perf_counter() - began - loaded.load_seconds
     taught = earlier.taught if earlier and project.teaching else None
     return Analysis(project, index, loaded, image_set, seconds=seconds, taught=taught)
@@ -157,6 +186,7 @@ def analyze(
     show_draft: ShowDraft | None = None,
 ) -> Analysis:
     """Do only the steps in which `project` differs from the `earlier` analysis."""
+    earlier = earlier.of_own_image if earlier else None
     analysis = load(project, index, earlier, image_set)
     if not project.settings.k:
         return analysis
@@ -197,6 +227,7 @@ def classified(
     class_map = ClassMap(
         original, classes, means, *labeling.final, analysis.scale, fills=project.fills
     )
+    class_map = replace(class_map, kept_blends=labeling.kept_blends)
     return replace(analysis, segmentation=segmentation, class_map=class_map, labeling=labeling)
 
 
@@ -205,6 +236,7 @@ def _taught(analysis: Analysis, show_draft: ShowDraft | None) -> Analysis:
     taught = Taught.of(images, analysis.taught, show_draft)
     original, classes = analysis.loaded.prepared.original, images.teaching.mapped()
     class_map = ClassMap.taught(original, classes, *taught.labeling.final, analysis.scale)
+    class_map = replace(class_map, kept_blends=taught.labeling.kept_blends)
     return replace(analysis, class_map=class_map, taught=taught)
 
 

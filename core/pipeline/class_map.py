@@ -1,12 +1,13 @@
 """An image divided among classes: what views, scores, tables and exports all work from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from core.artwork.blends import Blends
+from core.artwork.recoloring import Recolor, Recolored
 from core.base.arrays import UNCLASSIFIED, Array, Bytes, Floats
-from core.base.lazy import lazy
 from core.features.pixel_values import ONCE_EACH, tally
 from core.images.image import Image
 from core.images.srgb import Rgb
@@ -43,6 +44,8 @@ class ClassMap:
     """Whether the classes were taught, and are not made of clusters."""
     fills: tuple[Rgb, ...] = ()
     """Of flat artwork: one for each cluster."""
+    kept_blends: list[Blends] = field(default_factory=list)
+    """Holds them once they are made. Class maps with the same labels share it."""
 
     @classmethod
     def taught(
@@ -59,9 +62,43 @@ class ClassMap:
             image, classes, image.on_common_scale(means), labels, counts, scale, is_taught=True
         )
 
-    @lazy
+    @property
+    def recolors(self) -> dict[int, Recolor]:
+        return {label: one.recolor for label, one in enumerate(self.classes) if one.recolor}
+
+    def recolored(self, hidden: Collection[int] = ()) -> Recolored:
+        return Recolored(self.blends, self.recolors)
+
+    @property
+    def stack(self) -> list[int]:
+        """The labels as layers, from the bottom: as the user has ordered them, or else by size."""
+
+        def place(label: int) -> tuple[float, bool, int]:
+            one = self.classes[label]
+            return (
+                np.inf if one.depth is None else one.depth,
+                not one.background,
+                -self.counts[label],
+            )
+
+        return sorted(range(len(self.classes)), key=place)
+
+    @property
+    def layer_colors(self) -> Floats:
+        """`colors`, or the new color of a class that has one."""
+        colors = self.colors
+        for label, recolor in self.recolors.items():
+            colors[label] = recolor.color
+        return colors
+
+    @property
     def blends(self) -> Blends:
         """How the pixels on the borders are shared among the classes."""
+        if not self.kept_blends:
+            self.kept_blends.append(self._blends())
+        return self.kept_blends[0]
+
+    def _blends(self) -> Blends:
         if not self.fills:
             return Blends.of(self.image, self.labels)
         return Blends.of(

@@ -9,6 +9,7 @@ from core.errors import UserError
 from core.images.image import Image
 from core.images.read_options import ReadOptions
 from core.images.truth import find_truth, without_masks
+from core.models.class_edits import recolored
 from core.models.classes import MappedClass
 from core.models.fitted import FittedModel
 from core.pipeline.analysis import Analysis
@@ -16,6 +17,7 @@ from core.pipeline.teaching_edits import with_taught_classes
 from core.project.images import ProjectImage
 from core.project.project import Project
 from core.project.scale import TypedScale, declared_size
+from core.regions.strokes import Stroke
 
 ClassEdit = Callable[[Sequence[MappedClass]], Sequence[MappedClass]]
 
@@ -49,9 +51,51 @@ def settled(analysis: Analysis, project: Project) -> Project:
     return project.edited(model=FittedModel.of(analysis.segmentation.run))
 
 
-def with_typed_scale(project: Project, index: int, image: Image, size: float | None) -> Project:
-    """`size` is of a full-resolution pixel of `image`, which is the project's at `index`."""
-    return project.with_image(index, scale=size and TypedScale(size, declared_size(image)))
+def with_typed_scale(project: Project, image: Image, size: float | None) -> Project:
+    """`size` is of a full-resolution pixel of `image`."""
+    assert image.path
+    return project.with_entry(image.path, scale=size and TypedScale(size, declared_size(image)))
+
+
+def with_images(project: Project, paths: Sequence[Path]) -> Project:
+    """Also learning from these. Any corrections that they have stay."""
+    known = {one.path.resolve() for one in project.images}
+    added = tuple(project.entry_of(path) for path in paths if path.resolve() not in known)
+    corrected = tuple(one for one in project.corrected if one not in added)
+    return project.edited(images=(*project.images, *added), corrected=corrected)
+
+
+def with_teaching_stroke(project: Project, path: Path, stroke: Stroke) -> Project:
+    """An image of the study becomes one that is learned from."""
+    project = with_images(project, [path])
+    return project.with_entry(path, strokes=(*project.entry_of(path).strokes, stroke))
+
+
+def with_repaint(
+    analysis: Analysis, project: Project, label: int | None, stroke: Stroke
+) -> Project:
+    """The pixels under the stroke get this label, in this image alone, or with None the model's."""
+    class_id = None
+    if label is not None:
+        if (
+            one := analysis.result()[1].classes[label]
+        ).id is None:  # A free cluster has no identity.
+            project = with_classes(
+                analysis, lambda classes: recolored(classes, label, one.color), project
+            )
+            prototypes = analysis.result()[0].run.last.prototypes
+            one = project.grouping.mapped(analysis.sampled.space, prototypes)[label]
+        class_id = one.id
+    path = analysis.entry.path
+    repaints = *project.entry_of(path).repaints, replace(stroke, class_id=class_id)
+    return project.with_entry(path, repaints=repaints)
+
+
+def without_image(project: Project, index: int) -> Project:
+    """No longer learning from it. Its corrections stay, for the study."""
+    entry, others = project.images[index], (*project.images[:index], *project.images[index + 1 :])
+    kept = dict(vars(replace(entry, strokes=(), truth=())))
+    return project.edited(images=others).with_entry(kept.pop("path"), **kept)
 
 
 def with_page(analysis: Analysis, page: int, project: Project | None = None) -> Project:

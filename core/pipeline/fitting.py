@@ -22,6 +22,7 @@ from core.project.scale import declared_size
 
 def fitted_project(analysis: Analysis) -> Project:
     """The project, completed with how its files are read and shown, and with its model."""
+    analysis = analysis.of_own_image
     project, summaries = analysis.project, analysis.summaries()
     images = tuple(
         replace(image, scale=image.scale and replace(image.scale, declared_um=declared_size(one)))
@@ -42,6 +43,7 @@ def fitted_project(analysis: Analysis) -> Project:
 
 def fitted_teaching(analysis: Analysis) -> Teaching:
     """The project's teaching, with what was learned."""
+    analysis = analysis.of_own_image
     if not analysis.is_taught:
         analysis = analyze(analysis.project, analysis.index, analysis)
     teaching = analysis.project.teaching

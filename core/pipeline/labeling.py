@@ -1,10 +1,11 @@
 """A model's labels for a whole image, and their clean-up."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from core.artwork.blends import Blends
 from core.base.arrays import EXCLUDED, Array, Bytes, read_only
 from core.base.label_maps import count_labels
 from core.images.image import Image
@@ -58,6 +59,7 @@ class Labeling:
     raw: LabelsAndCounts
     clean_up: CleanUp
     final: LabelsAndCounts
+    kept_blends: list[Blends] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -74,4 +76,4 @@ class Labeling:
             return cls(inputs, raw, clean_up, clean_up.applied(raw, image))
         if earlier.clean_up == clean_up:
             return earlier
-        return replace(earlier, clean_up=clean_up, final=clean_up.applied(earlier.raw, image))
+        return cls(inputs, earlier.raw, clean_up, clean_up.applied(earlier.raw, image))

@@ -10,6 +10,7 @@ from core.images.image import Image
 from core.images.read_options import ReadOptions
 from core.images.reading import read_image_as
 from core.pipeline.preparation import PreparedImage
+from core.project.images import ProjectImage
 from core.project.project import Project
 
 
@@ -26,11 +27,14 @@ class LoadedImage:
 
     @classmethod
     def of(
-        cls, project: Project, index: int, reading: ReadOptions, earlier: "LoadedImage | None"
+        cls,
+        project: Project,
+        entry: ProjectImage,
+        reading: ReadOptions,
+        earlier: "LoadedImage | None",
     ) -> "LoadedImage":
         """Reuses the decoded file and the samples of `earlier` where they are still right."""
-        entry, began = project.images[index], time.perf_counter()
-        inputs = project.sample_inputs(entry)
+        inputs, began = project.sample_inputs(entry), time.perf_counter()
         if earlier and earlier.decoded.path == entry.path and earlier.was_read_as(reading):
             if earlier.inputs == inputs:
                 return replace(earlier, load_seconds=0)

@@ -138,7 +138,7 @@ def _summarize(
             summaries[index] = known[index]
         elif index not in (failures or {}):
             try:
-                summaries[index] = ImageSummary.of(LoadedImage.of(project, index, reading, shown))
+                summaries[index] = ImageSummary.of(LoadedImage.of(project, image, reading, shown))
             except UserError as error:
                 if failures is None:
                     raise

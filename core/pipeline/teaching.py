@@ -16,7 +16,7 @@ from core.models.model import label_image
 from core.models.taught.model import TaughtModel
 from core.models.taught.novelty import known_in
 from core.models.taught.surroundings import Surroundings
-from core.models.taught.training import Lesson, load_trainer
+from core.models.taught.training import Lesson
 from core.models.teaching import UNMARKED, TaughtWeights, Teaching
 from core.pipeline.labeling import CleanUp, Labeling, LabelsAndCounts
 from core.pipeline.lessons import LearningImages, LessonCache, learned_weights
@@ -98,7 +98,6 @@ class Taught:
             surroundings = self.cache.lessons.surroundings(
                 self.images, self.images.planes, self.images.pixel_size_um
             )
-            load_trainer()
             surroundings.keep_what_fits()
 
     def lesson(self) -> Lesson:

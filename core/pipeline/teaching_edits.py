@@ -21,7 +21,24 @@ _SEEDS_ACROSS = 300
 
 
 def with_new_class(project: Project, use: Use, name: str = "") -> Project:
-    return project.edited(teaching=(project.teaching or Teaching(use)).with_class(name))
+    return _with_teaching(project, (project.teaching or Teaching(use)).with_class(name))
+
+
+def with_first_classes(project: Project, use: Use) -> Project:
+    """One class and its background, which is what a first stroke usually needs."""
+    teaching = (
+        Teaching(use).with_class("Subject" if use == "cut out" else "").with_class("Background")
+    )
+    subject, background = teaching.classes
+    return _with_teaching(
+        project, replace(teaching, classes=(subject, replace(background, role="background")))
+    )
+
+
+def _with_teaching(project: Project, teaching: Teaching) -> Project:
+    """Repaints of clusters would name the wrong classes, so a first teaching drops them."""
+    cleared = {} if project.teaching else _with_each_stroke(project, None)
+    return project.edited(**cleared, teaching=teaching)
 
 
 def with_use(project: Project, use: Use) -> Project:
@@ -96,7 +113,7 @@ def with_named_classes(
         if name not in known:
             teaching = teaching.with_class(name)
             known[name] = teaching.classes[-1].id
-    return project.edited(teaching=teaching), [known[name] for name in names]
+    return _with_teaching(project, teaching), [known[name] for name in names]
 
 
 def with_mask_classes(analysis: Analysis) -> Project:
@@ -125,7 +142,7 @@ def with_mask_classes(analysis: Analysis) -> Project:
 
 def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
     """A taught class for each class of clusters, with dabs from well inside it."""
-    class_map, project = analysis.result()[1], analysis.project
+    class_map, project = analysis.of_own_image.result()[1], analysis.project
     if len(class_map.classes) > MAX_TAUGHT:
         raise UserError(f"At most {MAX_TAUGHT} classes can be taught. Group the clusters first.")
     labels, (across, down) = class_map.labels, class_map.image.downsample
@@ -152,5 +169,9 @@ def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
         ]
         if dabs:
             strokes.append(Stroke.of_runs(one.id, np.concatenate([dab.runs for dab in dabs]), True))
-    seeded = project.edited(teaching=Teaching(use, tuple(classes)))
+    new_id = {one.id: label for label, one in enumerate(class_map.classes, 1) if one.id}
+    repainted = _with_each_stroke(
+        project, lambda one: replace(one, class_id=new_id.get(one.class_id or 0))
+    )
+    seeded = project.edited(**repainted, teaching=Teaching(use, tuple(classes)))
     return with_strokes(seeded, analysis.index, strokes)

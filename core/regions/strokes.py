@@ -60,6 +60,11 @@ class Stroke:
         low, high = self.runs.min(axis=0).tolist(), self.runs.max(axis=0).tolist()
         return Box(low[0], low[1], high[0] + 1, high[2])
 
+    def is_near(self, other: "Stroke") -> bool:
+        """Whether their bounds overlap."""
+        top, left, bottom, right = other.bounds
+        return self.reaches(np.array([top, bottom - 1]), np.array([left, right - 1]))
+
     def reaches(self, rows: Array, columns: Array) -> bool:
         """Whether it may lie on any of these ascending rows and columns."""
         top, left, bottom, right = self.bounds

@@ -25,6 +25,8 @@ SILHOUETTE_STOPS = {
     1: (25, 90, 170),
 }
 WRONG_COLOR = (235, 40, 60)
+DOUBT_LEVELS = 64
+_SURE_SHADE, _DOUBT_GLOW = (20, 24, 36, 110), (255, 190, 20, 235)
 
 _MIX, _ALPHA, _EDGE = 3, 4, 5  # A palette row: color, these, then the outline's color.
 _ROW = 9
@@ -40,6 +42,8 @@ class View(Enum):
     SILHOUETTE = "Silhouette", "How firmly each pixel belongs to its cluster"
     TRUTH = "Truth", "The classes that were read from the mask"
     WRONG = "Wrong", "The pixels that disagree with the truth"
+    COMPOSITE = "Composite", "The visible layers together, in any new colors"
+    DOUBT = "Doubt", "Where the model is unsure, and a stroke would help most"
 
     def __init__(self, title: str, description: str) -> None:
         self.title, self.description = title, description
@@ -51,7 +55,7 @@ class View(Enum):
     @property
     def shows_classes(self) -> bool:
         """Whether any moment of any run can be shown this way."""
-        return not self.needs_truth and self is not View.SILHOUETTE
+        return not self.needs_truth and self not in (View.SILHOUETTE, View.DOUBT)
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,9 @@ def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass
         ramp = [np.interp(BIN_VALUES, list(SILHOUETTE_STOPS), channel) for channel in stops.T]
         rows[: len(BIN_VALUES), : _MIX + 1] = np.c_[*ramp, np.full(len(BIN_VALUES), 255)]
         return rows
+    if view is View.DOUBT:
+        rows[:DOUBT_LEVELS, : _MIX + 1] = np.linspace(_SURE_SHADE, _DOUBT_GLOW, DOUBT_LEVELS)
+        return rows
     if view is View.WRONG:
         rows[:2, : _MIX + 1] = (255, 255, 255, 110), (*WRONG_COLOR, 230)
         return rows
@@ -95,6 +102,15 @@ def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass
         rows[index, [_MIX, _EDGE]] = 0
         rows[index, _ALPHA] = 0 if view is View.SEGMENTS else 255
     return rows
+
+
+def draw_strokes(picture: Bytes, marks: Bytes, classes: Sequence[MappedClass]) -> Bytes:
+    """The picture under marks in their classes' colors, edged in white. UNCLASSIFIED is no mark."""
+    rows = np.zeros((256, _ROW), np.uint8)
+    rows[:, _ALPHA] = 255
+    rows[: len(classes), :_MIX] = false_colors(classes)
+    rows[: len(classes), [_MIX, _EDGE, _EDGE + 1, _EDGE + 2, _EDGE + 3]] = 255
+    return compose(picture, marks, rows)
 
 
 def truth_labels(truth: Truth) -> Bytes:

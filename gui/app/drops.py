@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QDropEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from core.project.file import is_project
 from gui.commands.files import Files, local_paths
 from gui.commands.masks import ONLY_MASKS, Masks
 from gui.widgets.theme import theme
@@ -17,7 +18,7 @@ class DropZones(QWidget):
     ) -> None:
         super().__init__(window)
         self._window, self._metrics, self._files, self._masks = window, metrics, files, masks
-        self._pages, self._over_metrics = pages, False
+        self._pages, self._over_metrics, self._adds = pages, False, False
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
         window.setAcceptDrops(True)
@@ -28,22 +29,28 @@ class DropZones(QWidget):
             self.hide()
         if not isinstance(event, QDropEvent):
             return False
+        if event.source() is not None:  # A layer on its way to another program.
+            return False
         mime = event.mimeData()
         if not (mime.hasUrls() or mime.hasImage() or any("image/" in f for f in mime.formats())):
             return False
         event.setDropAction(Qt.DropAction.CopyAction)  # After a move, the source deletes its file.
         event.accept()
         self._over_metrics = self._truth_zone().contains(event.position())
+        paths = local_paths(mime)
+        are_images = bool(paths) and not any(is_project(path) or not path.suffix for path in paths)
+        self._adds = are_images and self._files.adds_dropped_images
         if event.type() != QEvent.Type.Drop:
             self.setGeometry(self._window.rect())
             self.show()
             self.raise_()
             self.update()
             return True
-        paths = local_paths(mime)
         only_masks = all(path.suffix.lower() in ONLY_MASKS for path in paths)
         if paths and (self._over_metrics or (only_masks and self._metrics.isVisible())):
             self._masks.use(paths)
+        elif self._adds:
+            self._files.add(paths)
         else:
             self._files.open_data(mime)
         return True
@@ -56,7 +63,7 @@ class DropZones(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         zones = {
-            "Drop to open": (
+            "Drop to add to this project" if self._adds else "Drop to open": (
                 self._area_of(self._pages),
                 not self._over_metrics,
             ),

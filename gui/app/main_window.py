@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         self.masks = Masks(self, context.document)
         self.commands = commands = Actions(self, self)
         self.pane = MainPane(context)
-        self.tools = Toolbox(self.pane.canvas, context.document)
+        self.tools = Toolbox(self.pane.canvas, context.document, context.brush)
         self.status = StatusLine(context, commands.cancel)
         self.stage: Stage = Stage(context, commands, self.files, self.pane, self.tools, self.status)
         self._may_close = False
@@ -126,7 +126,7 @@ class MainWindow(QMainWindow):
 
     def rename_class(self) -> None:
         self.commands.panels["right"].setChecked(True)
-        self.stage.metrics.table.rename_selected()
+        self.stage.metrics.rename_selected()
 
     def fill_plot_menu(self, menu: QMenu) -> None:
         menu.clear()
@@ -198,6 +198,7 @@ class MainWindow(QMainWindow):
         self.hide()
         workers.close()
         self.files.close()
+        self.context.layers.close()
 
     def _fill_screen(self, presenting: bool) -> None:
         for bar in (self.menuBar(), self.status):

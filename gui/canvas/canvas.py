@@ -1,6 +1,7 @@
 """The widget that shows a picture, at any zoom."""
 
 import math
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import (
@@ -53,6 +54,8 @@ class Canvas(QWidget):
         self.markers: Markers | None = None
         self.outlines: list[QPolygonF] = []
         """In image coordinates."""
+        self.overlay: Callable[[QPainter, QTransform], None] | None = None
+        """Draws what a tool is doing, given the way from the image to the screen."""
         self.crosshair = False
         self._drawing, self._renderer = drawing, Renderer()
         self._pressed: QPointF | None = None
@@ -194,6 +197,8 @@ class Canvas(QWidget):
             painter.setPen(pen)
             for outline in self.outlines:
                 painter.drawPolygon(transform.map(outline))
+        if self.overlay:
+            self.overlay(painter, transform)
         if self.markers:
             trails = (self.markers.trails + 0.5) * transform.m11() + (
                 transform.dx(),

@@ -6,13 +6,22 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from PySide6.QtGui import QImage
 
-from core.base.arrays import Array, Bytes
+from core.base.arrays import UNCLASSIFIED, Array, Bytes
 from core.images.image import Image
 from core.images.viewport import Viewport
 from core.models.classes import MappedClass, class_means
 from core.pipeline.class_map import ClassMap
+from core.regions.strokes import Stroke, full_lines, paint
 from core.render.animation import Animation, RunState
-from core.render.views import DisplayOptions, View, compose, dim, layer_palette, palette
+from core.render.views import (
+    DisplayOptions,
+    View,
+    compose,
+    dim,
+    draw_strokes,
+    layer_palette,
+    palette,
+)
 from core.render.visible_labels import LabeledViewport
 from gui.widgets.basic import q_image
 
@@ -32,6 +41,9 @@ class CanvasContent:
     labeled: Image | None = None
     """The image that `labels` looks at, where that is a filtered one."""
     light: Light | None = None
+    photo: Callable[[LabeledViewport], Bytes] = lambda visible: visible.photo
+    strokes: tuple[Stroke, ...] = ()
+    stroke_classes: tuple[MappedClass, ...] = ()
 
     @classmethod
     def of_map(cls, image: Image, options: DisplayOptions, labels: Bytes) -> "CanvasContent":
@@ -59,6 +71,13 @@ class CanvasContent:
         filtered = animation.sampled.image
         return cls(image, options, lambda visible: visible.labels(model), colors, classes, filtered)
 
+    def marks(self, viewport: Viewport) -> Bytes:
+        label_of = {one.id: label for label, one in enumerate(self.stroke_classes) if one.id}
+        labels = [label_of.get(one.class_id or 0, UNCLASSIFIED) for one in self.strokes]
+        blank = np.full((viewport.height, viewport.width), UNCLASSIFIED, np.uint8)
+        lines = full_lines(*viewport.lines(self.image), self.image.downsample)
+        return paint(self.strokes, labels, *lines, blank)
+
     @property
     def layers(self) -> list[int]:
         """The classes that get a tile each; empty in the other views."""
@@ -84,10 +103,12 @@ class Renderer:
         self._visible = [
             known.setdefault(image, LabeledViewport(image, viewport)) for image in images
         ]
-        photo, labels = self._visible[0].photo, picture.labels(self._visible[1])
+        photo, labels = picture.photo(self._visible[0]), picture.labels(self._visible[1])
         palettes = [layer_palette([index]) for index in picture.layers]
         palettes = palettes or [palette(picture.options, picture.colors, picture.classes)]
         tiles = [compose(photo, labels, rows) for rows in palettes]
         if picture.light and not picture.layers:
             dim(tiles[0], picture.light(self._visible[1], labels))
+        if picture.strokes and not picture.layers:
+            tiles[0] = draw_strokes(tiles[0], picture.marks(viewport), picture.stroke_classes)
         return Rendering(picture, viewport, labels, list(map(q_image, tiles)))

@@ -12,8 +12,10 @@ from core.export.report import judgment_report
 from core.export.tables import Row, class_table
 from core.features.placement import color_placement
 from core.render.views import View
+from gui.commands.brush_actions import BrushActions
 from gui.commands.context import Context
 from gui.commands.files import Files
+from gui.commands.layer_actions import LayerActions
 from gui.commands.masks import Masks
 from gui.commands.playback_actions import Command, playback_actions
 from gui.state.display import Workspace
@@ -25,6 +27,7 @@ from gui.widgets.theme import CHOICES, apply_theme
 from resources import SAMPLES
 
 Keys = QKeySequence.StandardKey
+_VIEW_KEYS = {View.COMPOSITE: "Ctrl+Shift+2", View.DOUBT: "Ctrl+D"}
 
 
 class WindowCommands(Protocol):
@@ -62,6 +65,8 @@ class Actions(QObject):
         bar = parent.menuBar()
         self._add_file_menu(bar)
         self._add_edit_menu(bar)
+        self.brush = BrushActions(self._adder(menu := bar.addMenu("&Classes")), menu, self._context)
+        self.layers = LayerActions(self._adder(bar.addMenu("&Layer")), self._context)
         self._add_view_menu(bar)
         self._add_run_menu(bar)
         add = self._adder(bar.addMenu("&Help"))
@@ -78,17 +83,29 @@ class Actions(QObject):
         class_map = result.analysis.class_map if result and ready else None
         classes = class_map.classes if class_map else ()
         chosen = [one for index, one in enumerate(classes) if index in options.selected]
+        workspace, teaching = self._context.display.workspace, document.project.teaching
+        images = document.project.images
+        is_taught = bool(class_map and class_map.is_taught)
+        may_paint = class_map is not None and workspace is not Workspace.EXPLORE
         holds = {
             "": True,
             "image": ready,
             "prototypes": class_map is not None and document.settings.k > 0,
             "truth": bool(ready and result and result.truths),
-            "masks": class_map is not None and any(one.truth for one in document.project.images),
+            "masks": may_paint and any(one.truth for one in document.project.images),
             "selection": bool(chosen),
             "several": len(chosen) > 1,
             "class": any(one.is_class for one in chosen),
             "fixed": ready and document.project.model is not None,
             "group": any(len(one.clusters) > 1 for one in chosen),
+            "clusters": bool(chosen) and not is_taught,
+            "painting": may_paint,
+            "measuring": may_paint and workspace is Workspace.MEASURE,
+            "taught": may_paint and teaching is not None,
+            "untaught": may_paint and teaching is None,
+            "doubt": bool(ready and result and result.analysis.doubting_model),
+            "layer": bool(chosen) and workspace is Workspace.LAYERS,
+            "images": ready and len(images) > 1 and document.entry in images,
             "undo": document.can_undo,
             "redo": document.can_redo,
         }
@@ -127,11 +144,20 @@ class Actions(QObject):
         samples = self._adder(menu.addMenu("Open Sa&mple"))
         for sample in SAMPLES:
             samples(sample.title, partial(files.open_sample, sample))
+        self.add_images = add(
+            "A&dd Images…",
+            files.ask_to_add,
+            "Ctrl+Shift+O",
+            "image",
+            "Learn from more images",
+            "add",
+        )
+        add("Remove This &Image", files.remove_image, needs="images")
         menu.addSeparator()
         self.open_masks = add(
             "Open Mas&ks…", window.masks.ask_to_open, "Ctrl+M", "image", "Score against truth"
         )
-        add("Match Masks from a Fol&der…", window.masks.ask_to_match, needs="image")
+        add("Match Masks from a Folder…", window.masks.ask_to_match, needs="image")
         add("Remove Masks", lambda: window.masks.use([]), needs="truth")
         menu.addSeparator()
         self.save = add("&Save Project", files.save, Keys.Save, "image", icon="save")
@@ -164,14 +190,14 @@ class Actions(QObject):
         self.redo = add("&Redo", document.redo, Keys.Redo, "redo", icon="redo")
         menu.addSeparator()
         self.paste = add("&Paste Image", window.files.paste, Keys.Paste)
-        self.copy = add("&Copy Table", self._copy_table, Keys.Copy, "prototypes")
+        self.copy = add("&Copy Table or Layer", self._copy, Keys.Copy, "prototypes")
         menu.addSeparator()
         add("&Add Prototype by Color…", self._add_color, "Ctrl+K", "image")
         add(
             "Remove Prototype",
             lambda: prototypes.remove(classes.selected_clusters),
             Keys.Delete,
-            "selection",
+            "clusters",
         )
         menu.addSeparator()
         self.for_classes = {
@@ -222,7 +248,7 @@ class Actions(QObject):
                     "&Lock Prototype",
                     lambda: prototypes.toggle_lock(classes.selected_clusters),
                     "Ctrl+L",
-                    "selection",
+                    "clusters",
                     "Lock the selected prototypes where they are, or unlock them",
                 ),
                 (
@@ -231,16 +257,10 @@ class Actions(QObject):
                     classes.delete,
                     "",
                     "class",
-                    "Delete the class; its clusters stay",
+                    "Delete the class. Its clusters stay, and its strokes go",
                 ),
             )
         }
-        self.teach = add(
-            "Learn Classes from &Masks",
-            window.masks.teach,
-            needs="masks",
-            tip="Make the classes match the masks of the open images",
-        )
 
     def _add_view_menu(self, bar: QMenuBar) -> None:
         window, display = self._window, self._context.display
@@ -274,9 +294,11 @@ class Actions(QObject):
         self.views, group = [], QActionGroup(self)
         for number, view in enumerate(View, 1):
             needs, show = "truth" if view.needs_truth else "image", partial(display.set, view=view)
-            self.views.append(
-                one := add(view.title, show, f"Ctrl+{number}", needs, view.description)
+            needs, keys = (
+                "doubt" if view is View.DOUBT else needs,
+                _VIEW_KEYS.get(view, f"Ctrl+{number}"),
             )
+            self.views.append(one := add(view.title, show, keys, needs, view.description))
             one.setData(view)
             group.addAction(one).setCheckable(True)
         self.false_colors = add(
@@ -390,12 +412,14 @@ class Actions(QObject):
             tip="See K-Means fail where the others recover",
         )
 
-    def _copy_table(self) -> None:
+    def _copy(self) -> None:
         def rows() -> list[Row]:
             assert result
             return class_table(result.analysis.result()[1], judgment_report(result.judgment))
 
-        if (result := self._context.document.result) and result.analysis.class_map:
+        if self.layers.copy.isEnabled():
+            self._context.layers.copy()
+        elif (result := self._context.document.result) and result.analysis.class_map:
             self._context.workers.interactive.submit(
                 Job("copy", "Copying the table", rows, copy_rows)
             )

@@ -1,6 +1,6 @@
 """The user's edits to classes, as changes of the document."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from PySide6.QtCore import QObject
 
@@ -26,17 +26,19 @@ class ClassEditor(QObject):
 
     @property
     def selected_clusters(self) -> list[int]:
-        return [cluster for one in self.selected for cluster in one.clusters]
+        result = self._document.result
+        classes = () if result and result.analysis.is_taught else self.selected
+        return [cluster for one in classes for cluster in one.clusters]
 
     def rename(self, index: int, name: str) -> None:
-        self._regroup(lambda classes: renamed(classes, index, name.strip()))
+        self.change(lambda classes: renamed(classes, index, name.strip()))
 
     def group(self) -> None:
         if chosen := self._display.options.selected:
-            self._regroup(lambda classes: grouped(classes, chosen))
+            self.change(lambda classes: grouped(classes, chosen))
 
     def ungroup(self) -> None:
-        self._regroup(lambda classes: ungrouped(classes, self._display.options.selected))
+        self.change(lambda classes: ungrouped(classes, self._display.options.selected))
 
     def toggle_background(self) -> None:
         def toggled(classes: Sequence[MappedClass]) -> list[MappedClass]:
@@ -44,24 +46,26 @@ class ClassEditor(QObject):
             chosen = self._display.options.selected
             return with_background(classes, now - chosen if chosen <= now else now | chosen)
 
-        self._regroup(toggled)
+        self.change(toggled)
 
     def set_background(self, chosen: Sequence[int]) -> None:
-        self._regroup(lambda classes: with_background(classes, chosen))
+        self.change(lambda classes: with_background(classes, chosen))
 
     def recolor(self, color: Rgb) -> None:
         if chosen := self._display.options.selected:
-            self._regroup(lambda classes: recolored(classes, min(chosen), color))
+            self.change(lambda classes: recolored(classes, min(chosen), color))
             if self._display.options.view is View.SEGMENTS:  # It would show only the means.
                 self._display.set(false_colors=True)
 
     def delete(self) -> None:
-        self._regroup(lambda classes: deleted(classes, self._display.options.selected))
+        self.change(lambda classes: deleted(classes, self._display.options.selected))
 
     def fit_again(self) -> None:
         self._document.edit(self._document.project.edited(model=None))
 
-    def _regroup(self, edit: ClassEdit) -> None:
+    def change(self, edit: ClassEdit, gesture: Hashable = None) -> None:
         result = self._document.result
         if self._document.shows_its_image and result and result.analysis.class_map:
-            self._document.edit(with_classes(result.analysis, edit, self._document.project))
+            self._document.edit(
+                with_classes(result.analysis, edit, self._document.project), gesture
+            )

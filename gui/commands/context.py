@@ -7,7 +7,11 @@ from PySide6.QtCore import QObject
 
 from core.base.files import whole_file
 from gui.commands.class_editor import ClassEditor
+from gui.commands.flat_artwork import FlatArtwork
+from gui.commands.layer_editor import LayerEditor
 from gui.commands.prototype_editor import PrototypeEditor
+from gui.commands.teaching_editor import TeachingEditor
+from gui.state.brush import Brush
 from gui.state.display import Display
 from gui.state.document import Document
 from gui.state.evaluator import Evaluator
@@ -22,10 +26,14 @@ class Context:
         self.document = Document(self.workers)
         self.display = Display(self.document)
         self.evaluator = Evaluator(self.document, self.display)
+        self.brush = Brush(self.document, self.display)
         self.playback = Playback(parent)
         self.plane_camera = PlaneCamera(parent)
         self.prototypes = PrototypeEditor(self.document, self.display, self.playback)
         self.classes = ClassEditor(self.document, self.display)
+        self.teaching = TeachingEditor(self.document, self.display, self.brush)
+        self.layers = LayerEditor(self.document, self.display, self.classes)
+        self.artwork = FlatArtwork(self.document, self.display)
 
     def save_file(self, path: Path, write: Callable[[Path], object]) -> None:
         """In the background. `write` gets a path that takes the file's place once it is whole."""

@@ -17,8 +17,8 @@ from core.errors import UserError
 from core.features.placement import pixel_placement
 from core.images.listing import Listing, list_images
 from core.images.reading import IMAGE_SUFFIXES, read_image
-from core.pipeline.analysis import analyze
-from core.pipeline.editing import new_project
+from core.pipeline.analysis import Analysis, analyze
+from core.pipeline.editing import new_project, with_images, without_image
 from core.pipeline.fitting import fitted_project
 from core.pipeline.summary import ImageSet, usable_images
 from core.project.file import SUFFIX, is_project, read_project, write_project
@@ -27,6 +27,7 @@ from core.project.project import Project
 from core.project.relocation import Relocation, with_own_copies
 from gui.commands.context import Context
 from gui.commands.recovery import Recovery
+from gui.state.display import Workspace
 from gui.state.document import Document
 from gui.state.jobs import Job
 from gui.widgets.prompts import ask, pick_files, pick_new_file
@@ -72,6 +73,34 @@ class Files(QObject):
                 lambda: list_images(paths).without_masks(),
                 lambda listing: self._open_images(listing, paths),
             )
+
+    @property
+    def adds_dropped_images(self) -> bool:
+        """In Measure, once there are classes that another image could join or would replace."""
+        project = self._document.project
+        is_measuring = self._context.display.workspace is Workspace.MEASURE
+        return is_measuring and bool(project.teaching or project.grouping.classes)
+
+    def ask_to_add(self) -> None:
+        self.add(
+            pick_files(self._window, "Add Images", f"Images ({IMAGE_PATTERNS});;All files (*)")
+        )
+
+    def add(self, paths: Sequence[Path]) -> None:
+        """To the images that the project learns from. The first of them is shown."""
+        added: list[Path] = []
+
+        def extended(analysis: Analysis) -> Project:
+            added.extend(list_images([path.absolute() for path in paths]).without_masks().images)
+            return with_images(analysis.project, added)
+
+        if paths:
+            self._document.edit_later(
+                "Adding images", extended, then=lambda: self._document.visit(added[0])
+            )
+
+    def remove_image(self) -> None:
+        self._document.edit(without_image(self._document.project, self._document.index))
 
     def open_sample(self, sample: Sample) -> None:
         self._start(lambda: _sample_project(sample, Settings(sample.k)), self._document.open)

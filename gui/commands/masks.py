@@ -1,18 +1,14 @@
-"""Giving the open images their masks, and learning classes from those."""
+"""Giving the open images their masks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from core.pipeline.analysis import load
 from core.pipeline.editing import with_matched_masks
-from core.pipeline.teaching_edits import with_mask_classes
-from core.project.project import Project
 from gui.commands.files import IMAGE_PATTERNS
 from gui.state.document import Document
-from gui.state.jobs import Job
 from gui.widgets.prompts import pick_files, pick_folder
 
 ONLY_MASKS = (".mat", ".seg")
@@ -40,24 +36,9 @@ class Masks(QObject):
         if not document.shows_its_image:
             return
         if len(paths) == 1 and paths[0].is_dir():
-            self._change("Matching masks", lambda project: with_matched_masks(project, paths[0]))
+            document.edit_later(
+                "Matching masks", lambda shown: with_matched_masks(shown.project, paths[0])
+            )
         else:
-            document.edit(document.project.with_image(document.index, truth=tuple(paths)))
+            document.edit(document.project.with_entry(document.entry.path, truth=tuple(paths)))
         self.chosen.emit()
-
-    def teach(self) -> None:
-        result = self._document.result
-        earlier = result.analysis if result else None
-        index = self._document.index
-        self._change(
-            "Learning classes", lambda project: with_mask_classes(load(project, index, earlier))
-        )
-
-    def _change(self, title: str, change: Callable[[Project], Project]) -> None:
-        document, project = self._document, self._document.project
-
-        def done(changed: Project) -> None:
-            if document.project == project:
-                document.edit(changed)
-
-        document.workers.interactive.submit(Job("masks", title, lambda: change(project), done))

@@ -60,9 +60,9 @@ def show_about(parent: QWidget) -> None:
         "About Chromaseg",
         f"<p><img src='{ICON.as_uri()}' width=64 height=64></p><h2>Chromaseg {__version__}</h2>"
         "<p>Splits an image into its colors, and shows how it got there.</p>"
-        "<p>Built on Qt for Python (LGPL 3), pyqtgraph, NumPy, Numba, SciPy, scikit-image, Pillow, "
-        "tifffile, imagecodecs, simplejpeg, pi-heif (with libheif, LGPL 3), python-isal, "
-        "msgspec and XlsxWriter. "
+        "<p>Built on Qt for Python (LGPL 3), pyqtgraph, NumPy, Numba, SciPy, scikit-image, "
+        "scikit-learn, Pillow, tifffile, imagecodecs, simplejpeg, pi-heif "
+        "(with libheif, LGPL 3), python-isal, msgspec and XlsxWriter. "
         f"{licenses}</p>"
         f"<h3>Sample images</h3><ul>{credits}</ul>",
     )

@@ -11,17 +11,14 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QIcon
 
-from core.base.arrays import Bytes
 from core.images.srgb import hex_color
 from core.models.classes import class_means, class_sums
 from core.pipeline.class_map import ClassMap, Measure
 from core.project.scale import LENGTH_UNITS, fitting_unit
 from core.render.animation import UPDATED
-from core.render.visible_labels import layer_thumbnails
 from gui.commands.context import Context
-from gui.panels.class_pictures import THUMBNAIL_PIXELS, cluster_picture, layer_picture
+from gui.panels.class_pictures import cluster_picture
 from gui.state.display import Workspace
-from gui.state.jobs import Job
 from gui.widgets.basic import plain_tip
 from gui.widgets.theme import theme
 
@@ -40,11 +37,6 @@ _TIPS = {
     Column.FOREGROUND: "The share of the pixels that are not excluded or background",
     Column.AREA: "The area",
 }
-_NAME_HEADINGS = {
-    Workspace.EXPLORE: "Cluster",
-    Workspace.LAYERS: "Layer",
-    Workspace.MEASURE: "Class",
-}
 
 
 class ClassModel(QAbstractTableModel):
@@ -56,7 +48,6 @@ class ClassModel(QAbstractTableModel):
         self._context = context
         self._measures: list[Measure] = []
         self._pictures: dict[int, QIcon] = {}
-        self._thumbnails: dict[int, Bytes] = {}
         self._step: object = None
         context.document.resultChanged.connect(self._reload)
         context.display.workspaceChanged.connect(self._reload)
@@ -77,7 +68,9 @@ class ClassModel(QAbstractTableModel):
             return None
         column = Column(section)
         titles = {
-            Column.NAME: _NAME_HEADINGS[self._context.display.workspace],
+            Column.NAME: "Cluster"
+            if self._context.display.workspace is Workspace.EXPLORE
+            else "Class",
             Column.AREA: f"{self.unit}²",
         }
         values = {
@@ -94,9 +87,7 @@ class ClassModel(QAbstractTableModel):
     def data(self, index: Index, role: int = 0) -> Any:
         row, column = index.row(), index.column()
         if role == Role.DisplayRole:
-            text = cell_text(self._measures[row], column, self.unit)
-            with_hex = column == Column.NAME and self._context.display.workspace is Workspace.LAYERS
-            return f"{text}\n{hex_color(self._colors[row])}" if with_hex else text
+            return cell_text(self._measures[row], column, self.unit)
         if role == Role.TextAlignmentRole:
             return _alignment(column)
         if role == Role.ForegroundRole:
@@ -112,6 +103,8 @@ class ClassModel(QAbstractTableModel):
             return self._pictures[row]
         one = self.class_map.classes[row]
         if role == Role.ToolTipRole:
+            if self.class_map.is_taught:
+                return plain_tip(f"{one.title} · {hex_color(self._colors[row])}")
             if not one.clusters:
                 return plain_tip(f"{one.title} has no cluster at this K. It stays until deleted.")
             numbers = ", ".join(str(cluster + 1) for cluster in one.clusters)
@@ -137,20 +130,10 @@ class ClassModel(QAbstractTableModel):
         assert self.class_map and result and result.animation
         one = self.class_map.classes[row]
         fill = self._colors[row] if self._measures[row].pixels else None
-        if self._context.display.workspace is Workspace.LAYERS:
-            return layer_picture(fill, self._thumbnails.get(row))
-        return cluster_picture(
-            fill, one.color, bool(result.animation.run.locked[list(one.clusters)].any())
+        locked = (
+            not self.class_map.is_taught and result.animation.run.locked[list(one.clusters)].any()
         )
-
-    def _ask_for_thumbnails(self) -> None:
-        def show(thumbnails: list[Bytes]) -> None:
-            self._thumbnails = dict(enumerate(thumbnails))
-            self.redraw()
-
-        if (class_map := self.class_map) and self._context.display.workspace is Workspace.LAYERS:
-            job = Job("thumbnails", "", lambda: layer_thumbnails(class_map, THUMBNAIL_PIXELS), show)
-            self._context.workers.drawing.submit(job)
+        return cluster_picture(fill, one.color, bool(locked))
 
     def _reload(self) -> None:
         result, rows = self._context.document.result, self.rowCount()
@@ -161,9 +144,7 @@ class ClassModel(QAbstractTableModel):
         self.class_map, self._step = class_map, None
         self._follow()
         if resized:
-            self._thumbnails = {}
             self.endResetModel()
-        self._ask_for_thumbnails()
 
     def _follow(self) -> None:
         result, class_map = self._context.document.result, self.class_map
@@ -177,7 +158,7 @@ class ClassModel(QAbstractTableModel):
             step := (run_state.index, None if playback.playing else playback.time // UPDATED)
         ) != self._step:
             self._step, counts = step, run_state.frame.counts
-            ended = run_state.index == result.animation.run.iterations
+            ended = class_map.is_taught or run_state.index == result.animation.run.iterations
             # Before the end, frames of several images count the pixels of them all.
             exact = ended or result.analysis.image_set
             self._measures = class_map.measures(

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from core.pipeline.class_map import Measure
 from gui.commands.context import Context
 from gui.panels.class_model import ClassModel, Column, cell_text
-from gui.panels.class_pictures import picture_size
+from gui.panels.class_pictures import PICTURE_SIZE
 from gui.state.display import Workspace
 
 
@@ -53,7 +53,7 @@ class ClassTable(QTableView):
 
     def _fit_columns(self) -> None:
         workspace = self._display.workspace
-        self.setIconSize(picture := picture_size(workspace is Workspace.LAYERS))
+        self.setIconSize(picture := PICTURE_SIZE)
         self.verticalHeader().setDefaultSectionSize(
             max(picture.height(), self.fontMetrics().height()) + 4
         )
@@ -63,7 +63,7 @@ class ClassTable(QTableView):
             any(c.background for c in class_map.classes),
             class_map.scale.pixel_size_um,
         )
-        shown = {Column.SHARE} if workspace is Workspace.LAYERS else {Column.SHARE, Column.PIXELS}
+        shown = {Column.SHARE, Column.PIXELS}
         if workspace is Workspace.MEASURE:
             shown = {Column.SHARE, Column.AREA if size else Column.PIXELS}
             shown |= {Column.FOREGROUND} if has_background else set()

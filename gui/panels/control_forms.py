@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDoubleSpinBox, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSlider, QSpinBox, QWidget
 
 from core.clustering.settings import (
     BY_HAND,
@@ -22,6 +22,7 @@ from core.features.color_spaces import SPACES
 from core.features.denoise import FILTERS
 from core.features.noise import Noise
 from core.pipeline.editing import with_page
+from core.regions.smoothing import MAX_SMOOTH
 from core.regions.specks import MAX_SPECK
 from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.actions import Actions
@@ -35,6 +36,7 @@ FILTER_TITLES = {name: name.capitalize() for name in FILTERS}
 NOISE_TITLES = {"speckle": "Speckle", "gaussian": "Gaussian", "salt-pepper": "Salt and pepper"}
 _NOISE_RANGES = {"speckle": (0.06, 0.5), "gaussian": (0.01, 0.1), "salt-pepper": (0.05, 0.5)}
 _NOISE_STEPS = 100
+_RADII = (*range(11), 12, 14, 16, 20, 25, 30, 40, MAX_SMOOTH)
 _USUAL_TEXTURE = 16
 
 
@@ -47,6 +49,13 @@ class MainForm(Form):
         self.page.activated.connect(self._set_page)
         self.page.setPlaceholderText("All, as channels")
         self.rows.addRow("Page", self.page)
+        self._artwork = context.artwork
+        self.flat = having(
+            QCheckBox("Flat artwork"),
+            toolTip="For logos and drawings: exact fills, and clean edges",
+        )
+        self.flat.clicked.connect(self._artwork.switch)
+        self.rows.addRow(self.flat)
         self.k = having(QSpinBox(), minimum=1, maximum=MAX_K, toolTip="K, the number of clusters")
         self.add_number("Clusters", self.k, "k", self._set_k)
         self.algorithm = self.add_choice(
@@ -67,8 +76,6 @@ class MainForm(Form):
         self.run = action_button(actions.run, "Run", primary=True)
         self._starting = column(row(self.by_hand, self.far), self.trap, self.run, spacing=5)
         self.rows.addRow(self._starting)
-        self.teach = action_button(actions.teach, "Learn from masks")
-        self.rows.addRow(self.teach)
         self.fit_again = action_button(actions.fit_again, "Fit again")
         self.rows.addRow(self.fit_again)
 
@@ -80,15 +87,26 @@ class MainForm(Form):
         image = result.analysis.loaded.decoded if result else None
         pages = image.pages if image else ()
         self.rows.setRowVisible(self.page, bool(pages))
-        self.rows.setRowVisible(self.space, not (image and image.channels))
         project, workspace = self.document.project, self._display.workspace
+        has_clusters = workspace is Workspace.EXPLORE or not project.teaching
+        is_fitted = has_clusters and (workspace is Workspace.EXPLORE or not project.fills)
+        self.flat.setChecked(bool(project.fills))
+        self.rows.setRowVisible(
+            self.flat, has_clusters and (workspace is Workspace.LAYERS or bool(project.fills))
+        )
+        self.rows.setRowVisible(self.k, has_clusters)
+        self.rows.labelForField(self.k).setProperty(
+            "text", "Fills" if project.fills else "Clusters"
+        )
+        self.rows.setRowVisible(self.space, is_fitted and not (image and image.channels))
         self.rows.setRowVisible(self._starting, workspace is Workspace.EXPLORE)
-        self.rows.setRowVisible(self.teach, workspace is Workspace.MEASURE)
         # What a lesson has changed stays in sight, since it still decides the result.
         for box, name in ((self.algorithm, "algorithm"), (self.start, "start")):
             is_usual = getattr(project.settings, name) == getattr(Settings, name)
-            self.rows.setRowVisible(box, workspace is Workspace.EXPLORE or not is_usual)
-        is_held = project.model is not None and project.model.learned is None
+            self.rows.setRowVisible(
+                box, workspace is Workspace.EXPLORE or (is_fitted and not is_usual)
+            )
+        is_held = is_fitted and project.model is not None and project.model.learned is None
         self.rows.setRowVisible(self.fit_again, is_held)
         if image and pages:
             if pages != self.page.property("pages"):
@@ -103,7 +121,10 @@ class MainForm(Form):
             self.document.edit(with_page(result.analysis, page, self.document.project))
 
     def _set_k(self, k: int) -> None:
-        self.document.change(self.document.settings.with_k(k))
+        if self.document.project.fills:
+            self._artwork.switch(True, k)
+        else:
+            self.document.change(self.document.settings.with_k(k))
 
     def _set_start(self, start: str) -> None:
         if start == BY_HAND:
@@ -209,9 +230,9 @@ class ExcludeForm(Form):
         self.clear.setEnabled(bool(regions or project.excluded_colors))
 
     def _clear(self) -> None:
-        index = self.document.index
+        path = self.document.entry.path
         self.document.change_exclusions(
-            lambda project: project.with_image(index, regions=()).edited(excluded_colors=())
+            lambda project: project.with_entry(path, regions=()).edited(excluded_colors=())
         )
 
 
@@ -248,19 +269,37 @@ class FeaturesForm(Form):
         self._writer("texture")(self.texture_size.value() if kind == "given" else kind)
 
 
-class SpecksForm(Form):
+class CleanUpForm(Form):
     def __init__(self, context: Context) -> None:
         super().__init__(document := context.document)
+        self.smooth = having(QSlider(Qt.Orientation.Horizontal), maximum=len(_RADII) - 1)
+        self.smooth.setToolTip("Merge confetti into regions. Borders stay on the image's edges.")
+        self.smooth.valueChanged.connect(self._set_smoothing)
+        self._radius = label()
+        self._radius.setMinimumWidth(self.fontMetrics().horizontalAdvance("00 px"))
+        self.rows.addRow("Smooth", row(self.smooth, self._radius))
         self.size_box = having(
             QSpinBox(), maximum=MAX_SPECK, singleStep=5, suffix=" px", specialValueText="Keep all"
         )
         self.size_box.setToolTip("Absorb patches smaller than this into their surroundings")
         self.add_number(
-            "Under",
+            "Specks",
             self.size_box,
             lambda: document.project.min_speck,
             lambda size: document.edit(document.project.edited(min_speck=size)),
         )
+
+    def sync(self) -> None:
+        super().sync()
+        radius = self.document.project.smooth
+        with QSignalBlocker(self.smooth):
+            self.smooth.setValue(
+                min(range(len(_RADII)), key=lambda step: abs(_RADII[step] - radius))
+            )
+        self._radius.setText(f"{radius:g} px" if radius else "Off")
+
+    def _set_smoothing(self, step: int) -> None:
+        self.document.edit(self.document.project.edited(smooth=_RADII[step]), "smooth")
 
 
 class AdvancedForm(Form):

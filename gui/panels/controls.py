@@ -7,6 +7,7 @@ from gui.canvas.tools.toolbox import Toolbox
 from gui.commands.actions import Actions
 from gui.commands.context import Context
 from gui.panels import control_forms as forms
+from gui.panels.brush_form import BrushForm
 from gui.panels.channels_form import ChannelsForm, offers_channels
 from gui.panels.form import Form, Section
 from gui.panels.scale_form import ScaleForm
@@ -14,9 +15,9 @@ from gui.state.display import Workspace
 from gui.widgets.basic import action_button, column, holding
 
 _SECTIONS = {
-    Workspace.EXPLORE: ("Experiments", "Features", "Noise", "Advanced"),
-    Workspace.LAYERS: ("Specks", "Leave out", "Features", "Noise"),
-    Workspace.MEASURE: ("Scale", "Specks", "Leave out", "Results", "Noise"),
+    Workspace.EXPLORE: ("Experiments", "Features", "Clean up", "Noise", "Advanced"),
+    Workspace.LAYERS: ("Clean up", "Cut out", "Leave out", "Features", "Noise"),
+    Workspace.MEASURE: ("Classes", "Scale", "Clean up", "Leave out", "Results", "Noise"),
 }
 _FOLDED = "Features", "Noise", "Advanced"
 
@@ -30,7 +31,8 @@ class ControlPanel(QScrollArea):
         self.channels = ChannelsForm(context)
         self.experiments = forms.ExperimentButtons(actions)
         self.scale = ScaleForm(context, tools)
-        self.specks = forms.SpecksForm(context)
+        self.clean_up = forms.CleanUpForm(context)
+        self.teach, self.cut_out = BrushForm(context, actions), BrushForm(context, actions)
         self.exclude = forms.ExcludeForm(context, tools)
         self.batch = action_button(actions.batch, "Measure a folder…")
         self.features = forms.FeaturesForm(context)
@@ -39,8 +41,10 @@ class ControlPanel(QScrollArea):
         contents = {
             "Channels": self.channels,
             "Experiments": self.experiments,
+            "Classes": self.teach,
             "Scale": self.scale,
-            "Specks": self.specks,
+            "Clean up": self.clean_up,
+            "Cut out": self.cut_out,
             "Leave out": self.exclude,
             "Results": self.batch,
             "Features": self.features,

@@ -6,16 +6,15 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 
-from core.base.arrays import UNCLASSIFIED
 from core.clustering.settings import BY_HAND
 from core.features.placement import Placement, pixel_placement
-from core.images.srgb import as_rgb
-from core.models.classes import MappedClass, class_of_cluster
+from core.models.classes import class_of_cluster
 from core.render.animation import RunState, prototype_colors
-from core.render.views import DisplayOptions, View, selection_light
+from core.render.views import View, selection_light
 from gui.canvas.markers import Markers
 from gui.canvas.renderer import CanvasContent, Light
 from gui.commands.context import Context
+from gui.panels import result_pictures as pictures
 from gui.panels.pane import Pane
 from gui.plots.space_layout import ROOM_TO_PLACE, USUAL_ROOM, Framing
 from gui.state.display import Workspace
@@ -32,7 +31,9 @@ class MainPane(Pane):
         self._document.opened.connect(self._reset_view)
         self._document.resultChanged.connect(self._show_result)
         self._document.playRequested.connect(self.playback.replay)
-        context.evaluator.changed.connect(self.refresh)
+        self._document.projectChanged.connect(self._show_strokes)
+        for signal in (context.evaluator.changed, context.brush.changed, self._document.drafted):
+            signal.connect(self.refresh)
         self.canvas.clicked.connect(self._select_at)
         self.chose.connect(self._place)
         for grip, where in ((self.canvas.grip, self._on_image), (self.plot.grip, self._in_plot)):
@@ -58,27 +59,39 @@ class MainPane(Pane):
         return RunState(-1, run_state.frame, prototypes, prototypes, colors)
 
     def picture(self, run_state: RunState | None) -> CanvasContent:
-        assert self.image and self.cloud
-        result, options, evaluator = self._result, self.display.options, self._context.evaluator
-        values = evaluator.map_of(result)
-        class_map = result.analysis.class_map if result else None
         at_end = run_state is None or run_state.index == self.playback.length
-        if result and options.view is View.TRUTH and values is not None:
-            truth = result.truths[evaluator.truth_index]
-            picture = CanvasContent.of_map(self.image, DisplayOptions(), values)
-            names = enumerate(truth.names[:UNCLASSIFIED])
-            classes = tuple(MappedClass((i,), as_rgb(truth.colors[i]), name) for i, name in names)
-            return replace(picture, colors=truth.colors[:UNCLASSIFIED], classes=classes)
-        if at_end and values is not None:
-            return CanvasContent.of_map(self.image, options, values)
-        if at_end and class_map:
-            picture = CanvasContent.of_class_map(self.image, self.class_options(), class_map)
-            return replace(picture, labeled=self.cloud.sampled.image)
-        return super().picture(run_state)
+        picture = self._final_picture() if at_end else self._truth_picture()
+        picture = picture or super().picture(run_state)
+        brush, document = self._context.brush, self._document
+        if (brush.mode or self.display.options.view is View.DOUBT) and document.shows_its_image:
+            strokes = *document.entry.strokes, *document.entry.repaints
+            return replace(picture, strokes=strokes, stroke_classes=brush.classes)
+        return picture
+
+    def _truth_picture(self) -> CanvasContent | None:
+        result, evaluator = self._result, self._context.evaluator
+        values = evaluator.map_of(result)
+        if (
+            not (self.image and result and self.display.options.view is View.TRUTH)
+            or values is None
+        ):
+            return None
+        return pictures.of_truth(self.image, result.truths[evaluator.truth_index], values)
+
+    def _final_picture(self) -> CanvasContent | None:
+        result, options = self._result, self.display.options
+        if not (self.image and result and result.analysis.class_map):
+            return None
+        if (values := self._context.evaluator.map_of(result)) is not None:
+            return self._truth_picture() or CanvasContent.of_map(self.image, options, values)
+        options = options if options.view is View.DOUBT else self.class_options()
+        if self._context.brush.mode:
+            options = replace(options, selected=frozenset())
+        return pictures.of_result(self.image, options, result.analysis, self._document.draft)
 
     def selection_light(self, state: RunState | None) -> Light | None:
         options = self.display.options
-        if not (options.selected and options.view.shows_classes):
+        if not (options.selected and options.view.shows_classes) or self._context.brush.mode:
             return None
         if self.display.workspace is Workspace.EXPLORE:
             return super().selection_light(state)
@@ -98,6 +111,11 @@ class MainPane(Pane):
         spots = [one.position or (np.nan, np.nan) for one in placed]
         return replace(markers, trails=np.array([spots]))
 
+    def _show_strokes(self) -> None:
+        """They appear as they are made or undone, before their result does."""
+        if self._context.brush.mode and not self._document.current:
+            self.refresh()
+
     def _reset_view(self) -> None:
         self.clear()
         self.canvas.camera.fit()
@@ -108,13 +126,12 @@ class MainPane(Pane):
         if not (result := self._result):
             return
         analysis = result.analysis
-        is_new = not (
-            result.animation and self.animation and result.animation.run is self.animation.run
-        )
+        animation = None if analysis.is_taught else result.animation
+        is_new = not (animation and self.animation and animation.run is self.animation.run)
         classes = analysis.class_map.classes if analysis.class_map else ()
-        self.load(analysis.loaded.prepared.noisy, self._framing(result), result.animation, classes)
+        self.load(analysis.loaded.prepared.noisy, self._framing(result), animation, classes)
         if is_new:
-            self.playback.reset(result.animation.run.iterations if result.animation else 0)
+            self.playback.reset(animation.run.iterations if animation else 0)
         self.refresh()
 
     def _framing(self, result: Result) -> Framing:

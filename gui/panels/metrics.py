@@ -11,15 +11,16 @@ from gui.commands.actions import Actions
 from gui.commands.context import Context
 from gui.panels.choose_k_tab import ChooseKTab
 from gui.panels.class_table import ClassTable
+from gui.panels.layers_panel import LayersPanel
 from gui.panels.silhouette_tab import SilhouetteTab
 from gui.panels.truth_tab import TruthTab
 from gui.plots.error_plot import ErrorPlot
 from gui.state.display import Workspace
-from gui.widgets.basic import column, row, tool_button
+from gui.widgets.basic import column, holding, row, tool_button
 
 _CLASS_BUTTONS = {
     Workspace.EXPLORE: ("name", "color", "group", "ungroup", "lock"),
-    Workspace.LAYERS: ("name", "color", "group", "ungroup", "background", "delete"),
+    Workspace.LAYERS: (),
     Workspace.MEASURE: ("name", "color", "group", "ungroup", "background", "delete"),
 }
 _TABS = {
@@ -46,7 +47,10 @@ class MetricsPanel(QWidget):
         for part in (self.table, self.tabs):
             self._parts.addWidget(part)
         buttons = row(*self.class_buttons.values(), None, spacing=4)
-        layout = column(buttons, self._parts, spacing=4, grow=self._parts)
+        self._classes = holding(column(buttons, self._parts, spacing=4, grow=self._parts))
+        self.layers = LayersPanel(context, actions)
+        self.layers.hide()
+        layout = column(self._classes, self.layers)
         layout.setContentsMargins(0, 5, 6, 4)
         self.setLayout(layout)
         self._document.opened.connect(self.add_tabs)
@@ -64,6 +68,9 @@ class MetricsPanel(QWidget):
             self.tabs.addTab(self.truth, "Truth")
             self._arrange()
 
+    def rename_selected(self) -> None:
+        (self.table if self.layers.isHidden() else self.layers.list).rename_selected()
+
     def show_truth(self) -> None:
         if self._context.display.workspace is Workspace.LAYERS:
             self._context.display.switch_to(Workspace.MEASURE)
@@ -80,7 +87,8 @@ class MetricsPanel(QWidget):
             button.setVisible(name in _CLASS_BUTTONS[workspace])
         for index in range(self.tabs.count()) if _TABS[workspace] else ():
             self.tabs.setTabVisible(index, self.tabs.tabText(index) in _TABS[workspace])
-        self.tabs.setVisible(bool(_TABS[workspace]))
+        self._classes.setVisible(workspace is not Workspace.LAYERS)
+        self.layers.setVisible(workspace is Workspace.LAYERS)
         self._fit_table()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -78,5 +78,5 @@ class ScaleForm(Form):
         if document.shows_its_image and document.result:
             image = document.result.analysis.loaded.decoded
             typed = min(max(micrometers, MIN_PIXEL_SIZE), MAX_PIXEL_SIZE) if size else None
-            document.edit(with_typed_scale(document.project, document.index, image, typed))
+            document.edit(with_typed_scale(document.project, image, typed))
             self._typed = document.project if typed else None

@@ -5,9 +5,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from core.base.arrays import EXCLUDED
+from core.base.wording import counted
 from core.evaluation.silhouette import BIN_VALUES
 from core.images.srgb import hex_color
-from core.render.views import View
+from core.render.views import DOUBT_LEVELS, View
 from gui.canvas.canvas import Canvas
 from gui.commands.context import Context
 from gui.widgets.basic import action_button, having, holding, label, row, set_role
@@ -69,6 +70,19 @@ class StatusLine(QStatusBar):
             return
         if not run:
             text = "No prototypes yet"
+        elif analysis.is_taught and (teaching := analysis.project.teaching):
+            marks = sum(
+                one.class_id is not None and not one.is_seed
+                for image in analysis.project.images
+                for one in image.strokes
+            )
+            how = "Cut out" if teaching.use == "cut out" else "Taught by color and neighborhood"
+            text, run = (
+                f"{how} · {'masks and ' * bool(teaching.mask_values)}{counted(marks, 'stroke')}",
+                None,
+            )
+        elif analysis.project.fills:
+            text, run = f"Flat artwork · {counted(run.k, 'exact fill')}", None
         elif analysis.project.paused:
             text = f"Waiting at the start · {run.k} placed, {run.last.empty} empty · press Run"
         else:
@@ -119,6 +133,8 @@ def _readout(canvas: Canvas, pixel: QPoint | None) -> str:
         meaning = "excluded"
     elif shown.options.view is View.SILHOUETTE:
         meaning = f"silhouette {BIN_VALUES[value]:.2f}"
+    elif shown.options.view is View.DOUBT:
+        meaning = f"doubt {value / (DOUBT_LEVELS - 1):.0%}"
     elif shown.options.view is View.WRONG:
         meaning = "wrong" if value else "right"
     else:

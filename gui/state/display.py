@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from core.render.views import DisplayOptions
+from core.render.views import DisplayOptions, View
 from gui.state.document import Document
 
 
@@ -32,6 +32,7 @@ class Display(QObject):
         self.workspace = Workspace.EXPLORE
         self._document = document
         self._classes: list[tuple[int, ...]] = []
+        self._is_taught = False
         document.opened.connect(self._forget_classes)
         document.resultChanged.connect(self._follow_result)
 
@@ -43,6 +44,7 @@ class Display(QObject):
     def switch_to(self, workspace: Workspace) -> None:
         if workspace is not self.workspace:
             self.workspace = workspace
+            self._document.show_clusters(workspace is Workspace.EXPLORE)
             self.workspaceChanged.emit()
             self.optionsChanged.emit()
 
@@ -57,10 +59,14 @@ class Display(QObject):
         result = self._document.result
         class_map = result.analysis.class_map if result else None
         classes = [one.clusters for one in class_map.classes] if class_map else []
+        if (is_taught := bool(class_map and class_map.is_taught)) != self._is_taught:
+            self._is_taught, self._classes = is_taught, []
         if classes != self._classes:
             self._follow_clusters(classes)
         if self.options.view.needs_truth and not (result and result.truths):
             self.set(view=DisplayOptions.view)
+        if self.options.view is View.DOUBT and not (result and result.analysis.doubting_model):
+            self.set(view=View.OVERLAY)
 
     def _follow_clusters(self, classes: list[tuple[int, ...]]) -> None:
         """What was selected or hidden stays so through grouping, but not through another K."""

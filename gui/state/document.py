@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -10,9 +12,13 @@ from core.base.lazy import lazy
 from core.clustering.settings import Settings
 from core.evaluation.judgment import Judgment
 from core.images.truth import Truth
+from core.models.classes import MappedClass
+from core.models.marked import MarkedModel
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import settled
 from core.pipeline.summary import ImageSet
+from core.pipeline.teaching import ShowDraft
+from core.pipeline.visiting import visited
 from core.project.images import ProjectImage
 from core.project.project import Project
 from core.render.animation import Animation
@@ -33,10 +39,13 @@ class Result:
 
     @classmethod
     def of(
-        cls, project: Project, index: int, earlier: "Result | None", image_set: ImageSet | None
+        cls, state: "_State", earlier: "Result | None", clusters_only: bool, show_draft: ShowDraft
     ) -> "Result":
-        before = earlier.analysis if earlier else None
-        analysis = analyze(project, index, before, image_set)
+        before, image_set = earlier.analysis if earlier else None, state.opening.image_set
+        draft = None if state.visiting else show_draft
+        analysis = analyze(state.project, state.index, before, image_set, clusters_only, draft)
+        if state.visiting:
+            analysis = visited(analysis, state.visiting, before)
         segmentation, sampled = analysis.segmentation, analysis.loaded.sampled
         cloud = (
             earlier.cloud
@@ -58,6 +67,11 @@ class Result:
         return Judgment(self.analysis, self.truths)
 
 
+class Draft(NamedTuple):
+    model: MarkedModel
+    classes: tuple[MappedClass, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class _Opening:
     """One opening of images or of a project, which all its later states share."""
@@ -77,6 +91,8 @@ class _State:
     gesture: Hashable = None
     """Edits that share one, such as the steps of a slider, are undone together."""
     opening: _Opening = field(default_factory=_Opening)
+    visiting: Path | None = None
+    """An image of the study that is shown in place of the one at `index`."""
 
 
 class Document(QObject):
@@ -90,12 +106,16 @@ class Document(QObject):
     opened = Signal()
     """Comes just before the first `resultChanged` of other images."""
     playRequested = Signal()
+    drafted = Signal()
 
     def __init__(self, workers: Workers) -> None:
         super().__init__(workers)
         self.workers = workers
         self.result: Result | None = None
+        self.draft: Draft | None = None
+        """What the result that is on its way will about look like."""
         self.path: Path | None = None
+        self._clusters_only = True
         self._wanted = self._shown = _State()
         self._saved = Project()
         self._waiting: list[Callable[[], object]] = []
@@ -114,7 +134,9 @@ class Document(QObject):
 
     @property
     def entry(self) -> ProjectImage:
-        return self.project.images[self.index]
+        """Of the image that edits go to."""
+        visiting = self._wanted.visiting
+        return self.project.entry_of(visiting) if visiting else self.project.images[self.index]
 
     @property
     def files(self) -> list[Path]:
@@ -129,8 +151,8 @@ class Document(QObject):
     @property
     def shows_its_image(self) -> bool:
         """Whether the image on screen is the one that edits go to."""
-        same = (self._wanted.opening, self.index) == (self._shown.opening, self._shown.index)
-        return same and self.result is not None
+        is_open = self.result and self._wanted.opening is self._shown.opening
+        return bool(is_open and self.result and self.entry.path == self.result.analysis.entry.path)
 
     @property
     def can_undo(self) -> bool:
@@ -192,6 +214,27 @@ class Document(QObject):
         elif play:
             self._want(replace(state), play)
 
+    def edit_later(
+        self,
+        title: str,
+        edit: Callable[[Analysis], Project],
+        gesture: Hashable = None,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        """An edit that takes time to work out. It is dropped if another comes first."""
+
+        def start() -> None:
+            if result := self.result:
+                job = Job("edit", title, lambda: edit(result.analysis), partial(done, self._wanted))
+                self.workers.interactive.submit(job)
+
+        def done(state: _State, project: Project) -> None:
+            if self._wanted.project is state.project:
+                self.edit(project, gesture)
+                then()
+
+        self.when_current(start)
+
     def change(self, settings: Settings, gesture: Hashable = None) -> None:
         """A start by hand goes on waiting for Run; any other runs at once."""
         paused = self.project.paused and settings.start == self.settings.start
@@ -205,8 +248,19 @@ class Document(QObject):
             self.edit(edit(settled(self.result.analysis, self.project)), gesture)
 
     def show_image(self, index: int) -> None:
-        if index != self.index:
-            self._want(replace(self._wanted, index=index))
+        if index != self.index or self._wanted.visiting:
+            self._want(replace(self._wanted, index=index, visiting=None))
+
+    def visit(self, path: Path) -> None:
+        """Show any image, as a study with this project measures it."""
+        same = (one.path for one in self.project.entries if one.path.resolve() == path.resolve())
+        self._want(replace(self._wanted, visiting=next(same, path)))
+
+    def show_clusters(self, only: bool) -> None:
+        """Explore shows the run, even where taught classes have taken its place."""
+        changed, self._clusters_only, state = only != self._clusters_only, only, self._wanted
+        if changed and (state.project.teaching or state.visiting):
+            self._want(replace(state, visiting=None))
 
     def undo(self) -> None:
         if (state := self._wanted).past:
@@ -222,13 +276,20 @@ class Document(QObject):
     def _want(self, state: _State, play: bool = False) -> None:
         images = state.project.images
         self._wanted = state = replace(state, index=min(state.index, max(len(images) - 1, 0)))
+        if state.visiting in (paths := [one.path for one in images]):
+            self._wanted = state = replace(state, index=paths.index(state.visiting), visiting=None)
         if images:
+            clusters_only = self._clusters_only
             earlier = self.result if state.opening is self._shown.opening else None
+            doing = "Learning" if state.project.teaching and not clusters_only else "Segmenting"
             job = Job(
                 "analysis",
-                "Segmenting" if earlier else f"Opening {images[0].path.name}",
-                lambda: Result.of(state.project, state.index, earlier, state.opening.image_set),
+                doing if earlier else f"Opening {images[0].path.name}",
+                lambda send: Result.of(
+                    state, earlier, clusters_only, lambda *one: send(Draft(*one))
+                ),
                 lambda result: self._arrive(state, result, play),
+                each=self._show_draft,
                 abandoned=self._go_back,
             )
             self.workers.interactive.submit(job)
@@ -236,9 +297,14 @@ class Document(QObject):
             self._shown = state
         self.projectChanged.emit()
 
+    def _show_draft(self, draft: Draft) -> None:
+        if self.shows_its_image:
+            self.draft = draft
+            self.drafted.emit()
+
     def _arrive(self, state: _State, result: Result, play: bool) -> None:
         is_new, then = state.opening is not self._shown.opening, None
-        self._shown, self.result = state, result
+        self._shown, self.result, self.draft = state, result, None
         if is_new:
             self.path, self._saved, then = (
                 state.opening.path,
@@ -257,12 +323,17 @@ class Document(QObject):
             self.when_current(one)
 
     def _go_back(self) -> None:
-        self._wanted, self._waiting = self._shown, []
+        self._wanted, self._waiting, self.draft = self._shown, [], None
         self.resultChanged.emit()
         self.projectChanged.emit()
 
 
 def _handiwork(project: Project) -> tuple[object, ...]:
-    drawn = [part for one in project.images for part in (one.regions, one.truth, one.scale) if part]
+    drawn = [one for one in project.entries if one != ProjectImage(one.path)]
     chosen = project.excluded_colors, project.settings.placed, project.channel_display
-    return project.grouping.classes, drawn, *chosen
+    return (
+        project.grouping.classes,
+        project.teaching and project.teaching.mask_values,
+        drawn,
+        *chosen,
+    )

@@ -8,14 +8,16 @@ from PySide6.QtCore import QObject, Signal
 
 from core.base.arrays import Bytes
 from core.evaluation.experiments import noise_agreement
+from core.evaluation.held_out import HeldOut, held_out
 from core.evaluation.scores import Scores, wrong_pixels
 from core.evaluation.silhouette import Silhouette
+from core.pipeline.teaching import Taught
 from core.render.views import View, truth_labels
-from gui.state.display import Display
+from gui.state.display import Display, Workspace
 from gui.state.document import Document, Result
 from gui.state.jobs import Job
 
-_JOBS = ("scores", "agreement", "silhouette", "map")
+_JOBS = ("scores", "held_out", "agreement", "silhouette", "map")
 _HEAD_START = 0.08
 
 
@@ -25,6 +27,8 @@ class Evaluation:
 
     scores: tuple[Scores, ...] = ()
     """One for each truth."""
+    held_out: HeldOut | None = None
+    held_out_known: bool = False
     agreement: float | None = None
     silhouette: Silhouette | None = None
     silhouette_known: bool = False
@@ -47,6 +51,7 @@ class Evaluator(QObject):
         self._asked: tuple[object, ...] = ()
         document.resultChanged.connect(self._evaluate)
         display.optionsChanged.connect(self._make_map)
+        display.workspaceChanged.connect(self._ask_for_silhouette)
 
     def map_of(self, result: Result | None) -> Bytes | None:
         """For the current view, once it is ready."""
@@ -75,14 +80,28 @@ class Evaluator(QObject):
         if result.animation:
             if result.truths:
                 self._ask("scores", lambda: tuple(result.judgment.scores))
+            if result.analysis.doubting_model and (taught := result.analysis.taught):
+                if before and old.held_out_known and _same_marks(before, taught):
+                    self.evaluation = Evaluation(held_out=old.held_out, held_out_known=True)
+                else:
+                    self._ask("held_out", lambda: held_out(taught), held_out_known=True)
             if result.analysis.project.settings.noise:
                 self._ask("agreement", lambda: noise_agreement(result.analysis))
             if before and old.silhouette_known and _same_partition(before, result):
                 result.judgment.take_silhouette_from(before.judgment)
-                self.evaluation = Evaluation(silhouette=old.silhouette, silhouette_known=True)
-            else:
-                self._ask("silhouette", lambda: _silhouette(result), silhouette_known=True)
+                self.evaluation = replace(
+                    self.evaluation, silhouette=old.silhouette, silhouette_known=True
+                )
+            self._ask_for_silhouette()
         self._update()
+
+    def _ask_for_silhouette(self) -> None:
+        """Only Explore shows it. Elsewhere it is worth having ready only where it is cheap."""
+        result, is_shown = self._evaluated, self._display.workspace is Workspace.EXPLORE
+        if not (result and result.animation) or self.evaluation.silhouette_known:
+            return
+        if is_shown or result.analysis.is_by_features_alone:
+            self._ask("silhouette", lambda: _silhouette(result), silhouette_known=True)
 
     def _ask(self, key: str, work: Callable[[], Any], **also: Any) -> None:
         job = Job(key, "", work, lambda value: self._update(**{key: value}, **also))
@@ -114,6 +133,11 @@ class Evaluator(QObject):
         else:
             return
         self._asked = key
+
+
+def _same_marks(before: Result, taught: Taught) -> bool:
+    earlier = before.analysis.taught
+    return bool(earlier and earlier.labeling.inputs == taught.labeling.inputs)
 
 
 def _same_partition(before: Result, after: Result) -> bool:

@@ -26,6 +26,7 @@ _PLACING = (
 _VIEW_HINTS = {
     View.SILHOUETTE: "Blue pixels sit firmly in their cluster, orange ones lie between two, "
     "and red ones are nearer another.",
+    View.DOUBT: "The brighter the amber, the less sure the model is. Paint there next.",
     View.TRUTH: "The classes that were read from the mask.",
     View.WRONG: "Red pixels disagree with the truth.",
 }
@@ -34,6 +35,9 @@ _ROBUST_STEPS = {
     "kmeans": "Robust settles the prototypes with K-Means.",
     "swap": "Robust makes one prototype jump to a badly served color.",
 }
+_CLUSTERS_ONLY = (
+    "Explore shows the clusters. The classes that you taught are in the other workspaces."
+)
 _HELD = "The classes stay as they were, whatever is left out. Fit again lets them move."
 _USUAL_HINT = "Scroll to zoom, drag to pan, and click to select a cluster; Ctrl-click adds more."
 _SELECTED_HINT = "All but the selection is dimmed. Ctrl-click adds to it, and Esc clears it."
@@ -41,9 +45,9 @@ _EXPLORE_HINT = (
     "Play or step through the run. Point at a pixel, or click a prototype to see what pulls on it."
 )
 _LEFT_OUT = {
-    Workspace.EXPLORE: {View.LAYERS},
+    Workspace.EXPLORE: {View.LAYERS, View.COMPOSITE, View.DOUBT},
     Workspace.LAYERS: {View.SILHOUETTE, View.TRUTH, View.WRONG},
-    Workspace.MEASURE: {View.SILHOUETTE},
+    Workspace.MEASURE: {View.SILHOUETTE, View.COMPOSITE},
 }
 
 
@@ -98,6 +102,7 @@ class ImagePage(QWidget):
             is_offered = view not in _LEFT_OUT[display.workspace] and bool(
                 not view.needs_truth or (result and result.truths)
             )
+            is_offered &= view is not View.DOUBT or bool(result and result.analysis.is_taught)
             button.setVisible(is_offered or view is display.options.view)
 
     def _show_result(self) -> None:
@@ -162,6 +167,10 @@ class ImagePage(QWidget):
     def _notes(self) -> str:
         project, result = self._context.document.project, self._context.document.result
         leaves_out = project.excluded_colors or any(one.regions for one in project.images)
+        if project.teaching and self._context.display.workspace is Workspace.EXPLORE:
+            return _CLUSTERS_ONLY
+        if result and result.analysis.visit:
+            return " ".join(f"{one[:1].upper()}{one[1:]}." for one in result.analysis.visit.remarks)
         if project.model and not project.model.learned and leaves_out:
             return _HELD
         return " ".join(result.analysis.loaded.decoded.notes) if result else ""

@@ -20,7 +20,7 @@ class RegionTool(Tool):
         region = Region(tuple((point.x(), point.y()) for point in outline), self.keep_inside)
         region = region.scaled(*document.result.analysis.loaded.decoded.downsample)
         regions = *document.entry.regions, region
-        document.change_exclusions(lambda p: p.with_image(document.index, regions=regions))
+        document.change_exclusions(lambda p: p.with_entry(document.entry.path, regions=regions))
 
 
 class RectangleTool(RegionTool, DragTool):

@@ -23,7 +23,7 @@ class ScaleTool(DragTool):
 
         def set_scale() -> None:
             size = min(max(dialog.micrometers / pixels, MIN_PIXEL_SIZE), MAX_PIXEL_SIZE)
-            document.edit(with_typed_scale(document.project, document.index, image, size))
+            document.edit(with_typed_scale(document.project, image, size))
 
         dialog.accepted.connect(set_scale)
         dialog.open()

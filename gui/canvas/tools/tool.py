@@ -1,6 +1,7 @@
 """What every tool can answer to."""
 
 from PySide6.QtCore import QLineF, QPointF
+from PySide6.QtGui import QPainter, QTransform
 
 from gui.canvas.canvas import Canvas
 from gui.state.document import Document
@@ -20,8 +21,14 @@ class Tool:
     def press(self, point: QPointF) -> bool:
         return False
 
+    def move(self, point: QPointF | None) -> None:
+        """None as the cursor leaves the canvas."""
+
     def release(self, point: QPointF) -> bool:
         return False
+
+    def draw(self, painter: QPainter, transform: QTransform) -> None:
+        """Anything but its `outline`."""
 
     def confirm(self) -> bool:
         """On Enter."""

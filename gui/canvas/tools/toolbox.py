@@ -4,23 +4,27 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPolygonF
 
 from gui.canvas.canvas import Canvas
+from gui.canvas.tools.brush import PaintTool
 from gui.canvas.tools.exclusion import ColorTool, PolygonTool, RectangleTool
 from gui.canvas.tools.scale import ScaleTool
 from gui.canvas.tools.tool import Tool
+from gui.state.brush import Brush, BrushMode
 from gui.state.document import Document
 
 
 class Toolbox(QObject):
     changed = Signal()
 
-    def __init__(self, canvas: Canvas, document: Document) -> None:
+    def __init__(self, canvas: Canvas, document: Document, brush: Brush) -> None:
         super().__init__(canvas)
         self.rectangle = RectangleTool(canvas, document)
         self.polygon = PolygonTool(canvas, document)
         self.color = ColorTool(canvas, document)
         self.scale = ScaleTool(canvas, document)
+        self.brushes = {mode: PaintTool(canvas, document, brush, mode) for mode in BrushMode}
         self.active: Tool | None = None
-        self._canvas, self._document = canvas, document
+        self._canvas, self._document, self._brush = canvas, document, brush
+        brush.changed.connect(self._follow_brush)
         canvas.installEventFilter(self)
         document.opened.connect(self.choose)
         document.resultChanged.connect(self._draw)
@@ -31,8 +35,15 @@ class Toolbox(QObject):
         if self.active:
             self.active.points = []
             self._canvas.setFocus()
+        self._canvas.overlay = self.active.draw if self.active else None
+        self._brush.take(self.active.mode if isinstance(self.active, PaintTool) else None)
         self._draw()
         self.changed.emit()
+
+    def _follow_brush(self) -> None:
+        tool = self.brushes[self._brush.mode] if self._brush.mode else None
+        if tool is not self.active and (tool or isinstance(self.active, PaintTool)):
+            self.choose(tool)
 
     def set_keep_inside(self, keep: bool) -> None:
         self.rectangle.keep_inside = self.polygon.keep_inside = keep
@@ -43,9 +54,13 @@ class Toolbox(QObject):
         if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             finished = tool.confirm()
         elif not isinstance(event, QMouseEvent):
+            if event.type() == QEvent.Type.Leave:
+                tool.move(None)
+                self._canvas.update()
             return False
         elif event.type() == QEvent.Type.MouseMove:
-            self._draw(self._canvas.to_image(event.position()))
+            tool.move(point := self._canvas.to_image(event.position()))
+            self._draw(point)
             return False
         elif event.button() == Qt.MouseButton.LeftButton:
             handle = {

@@ -1,0 +1,24 @@
+"""Showing an image of a study as that study measures it, without learning from it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from core.clustering.segmentation import Segmentation
+from core.pipeline.analysis import Analysis, Visit
+from core.pipeline.classifier import Classifier
+from core.pipeline.fitting import fitted_project
+from core.pipeline.loading import LoadedImage
+
+
+def visited(host: Analysis, path: Path, earlier: Analysis | None = None) -> Analysis:
+    classifier, run = Classifier(fitted_project(host)), host.result()[0].run
+    project, before = classifier.project, earlier.loaded if earlier else None
+    loaded = LoadedImage.of(project, project.entry_of(path), project.reading, before)
+    loaded = loaded.shown_with(project.channel_display)
+    class_map, remarks = classifier.classify(loaded.decoded)
+    if earlier and earlier.loaded.sampled is loaded.sampled and earlier.result()[0].run is run:
+        segmentation = earlier.result()[0]
+    else:
+        segmentation = Segmentation.of(loaded.sampled, project.settings, run)
+    visit = Visit(path, host, tuple(remarks))
+    return replace(host, loaded=loaded, segmentation=segmentation, class_map=class_map, visit=visit)
