@@ -192,6 +192,10 @@ def vote(
             weight_a = strength * before[x] * np.float32(wall_a[x] == wall_b[x])
             weight_c = strength * after[x] * np.float32(wall_c[x] == wall_b[x])
             one, own, other = label_a[x], label_b[x], label_c[x]
+            # Three labels in a row are a slope, whose sides must not push the middle one away.
+            is_between = (one != own) & (other != own) & (one != other) & (loyalty == 0)
+            shared = _least(weight_a, weight_c) if is_between else _ZERO
+            weight_a, weight_c = weight_a - shared, weight_c - shared
             a, b, c = lead_a[x] * weight_a, lead_b[x], lead_c[x] * weight_c
             b += (a if one == own else _ZERO) + (c if other == own else _ZERO)
             a = _ZERO if one == own else a + (c if one == other else _ZERO)
