@@ -120,7 +120,7 @@ def print_accuracy(scribbles="scribbles1", step=1):
 
 def bars(image, classes, thickness):
     """The rows, columns and labels of one level stroke for each class."""
-    tops = (np.arange(classes) + 0.5) * image.height // classes
+    tops = (np.arange(classes) + 0.5) * (image.height - thickness) // classes
     labels, down, columns = np.mgrid[:classes, :thickness, image.width // 3 : image.width // 2]
     return (tops.astype(int)[labels] + down).ravel(), columns.ravel(), labels.ravel()
 

@@ -1,45 +1,90 @@
-"""From marked pixels to a model."""
+"""From marked pixels to a model: cells, then superpixels, and back."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.base.arrays import UNCLASSIFIED, Array
+from core.base.arrays import UNCLASSIFIED, Array, Floats
+from core.base.parallel import checkpoint
 from core.images.image import Image
+from core.models.cut_out.evidence import everything_else, log_odds
+from core.models.cut_out.graph import Graph
 from core.models.cut_out.grid import Grid
+from core.models.cut_out.labeling import cheapest_labels, without_islands
+from core.models.cut_out.marks import Marks, marks_on
 from core.models.cut_out.model import CutOutModel
-from core.models.cut_out.superpixels import neighboring_cells, superpixels
+from core.models.cut_out.voting import Voters
+
+_CELLS_PER_COLOR = 20.0
+"""The distance that counts as much as a typical difference in color, within a superpixel."""
 
 
 @dataclass(frozen=True, eq=False)
 class CutOutImage:
-    """All that does not depend on strokes."""
+    """All that does not depend on strokes. Keep it between them."""
 
+    image: Image
     grid: Grid
-    superpixels: Array
+    graph: Graph
 
     @classmethod
     def of(cls, image: Image) -> "CutOutImage":
         grid = Grid.of(image)
-        return cls(grid, superpixels(grid.features))
+        checkpoint()
+        return cls(image, grid, Graph.of(grid))
 
     def model(self, rows: Array, columns: Array, labels: Array, count: int) -> CutOutModel:
-        from scipy.sparse import csr_matrix
-        from scipy.sparse.csgraph import dijkstra
+        """From the marked pixels, whose labels are below `count`.
 
-        nodes, sizes = self.superpixels, np.bincount(self.superpixels)
-        means = np.array([np.bincount(nodes, f) / sizes for f in self.grid.flat_features.T]).T
-        first, second = (nodes[cells] for cells in neighboring_cells(self.grid.shape))
-        first, second = np.divmod(np.unique(first * len(sizes) + second), len(sizes))
-        costs = np.sum((means[first] - means[second]) ** 2, axis=1) + 0.01
-        graph = csr_matrix((costs, (first, second)), (len(sizes),) * 2)
-        marked = nodes[self.grid.cells_of(rows, columns)]
-        seeds = {label: np.unique(marked[labels == label]) for label in np.unique(labels)}
-        if len(seeds) < 2:
-            cells = nodes.reshape(self.grid.shape)
-            seeds[UNCLASSIFIED] = np.unique(np.r_[cells[0], cells[-1], cells[:, 0], cells[:, -1]])
-        distances = np.array([dijkstra(graph, False, s, min_only=True) for s in seeds.values()])
-        ordered = np.sort(distances, axis=0)[:2] + 1e-6
-        doubts = (ordered[0] / ordered[-1])[nodes]
-        winners = np.array(list(seeds))[distances.argmin(axis=0)][nodes]
-        return CutOutModel.of(self.grid, winners, np.ones(len(nodes)), doubts)
+        While only one class has marks, what is not of it is UNCLASSIFIED.
+        """
+        graph, shape = self.graph, self.grid.shape
+        marks = marks_on(self.grid, self.image, rows, columns, labels, count)
+        marked = np.zeros((graph.size, len(marks.classes)))
+        np.add.at(marked, (graph.node_of_cell[marks.cells], marks.indices), 1.0)
+        indices, doubts = (part[graph.node_of_cell] for part in _solve(graph, marked))
+        self._divide_shared_nodes(marks, marked, indices)
+        cell_labels = np.append(marks.classes, UNCLASSIFIED).astype(np.uint8)[indices]
+        is_marked = np.bincount(marks.cells, minlength=len(indices)) > 0
+        voters = Voters.of(self.grid, cell_labels.reshape(shape), is_marked.reshape(shape))
+        return CutOutModel(voters, np.where(is_marked, 0, doubts).astype(np.float32).reshape(shape))
+
+    def _divide_shared_nodes(self, marks: Marks, marked: Floats, indices: Array) -> None:
+        """In a superpixel with marks of several classes, each cell follows the nearest mark."""
+        from scipy.spatial import KDTree
+
+        nodes, colors = self.graph.node_of_cell, self.grid.log_colors
+        is_shared = (np.count_nonzero(marked, axis=1) > 1)[nodes]
+        if not is_shared.any():
+            return
+
+        def points(cells: Array) -> Array:
+            place = np.unravel_index(cells, self.grid.shape)
+            far_apart = nodes[cells] * float(len(nodes))
+            return np.column_stack([far_apart, *place, _CELLS_PER_COLOR * colors[place]])
+
+        # The class with the fewest marks goes first in a cell: it is the likeliest correction.
+        sources = np.flatnonzero(is_shared[marks.cells])
+        sources = sources[np.argsort(marked.sum(axis=0)[marks.indices[sources]], kind="stable")]
+        cells, firsts = np.unique(marks.cells[sources], return_index=True)
+        indices[cells] = marks.indices[sources[firsts]]
+        is_shared[cells] = False
+        unmarked = np.flatnonzero(is_shared)
+        indices[unmarked] = indices[cells[KDTree(points(cells)).query(points(unmarked))[1]]]
+
+
+def _solve(graph: Graph, marked: Floats) -> tuple[Array, Floats]:
+    """Each node's column of `marked`, or one past the last for none of them, and its doubt."""
+    from scipy.special import softmax
+
+    is_marked = marked.any(axis=1)
+    has_rest = marked.shape[1] == 1
+    if has_rest and (rest := everything_else(graph, is_marked)).any():
+        marked = np.column_stack([marked, rest])
+    if marked.shape[1] < 2:
+        return np.zeros(graph.size, int), np.full(graph.size, 0.0 if has_rest else 1.0)
+    odds = log_odds(graph, marked)
+    indices = without_islands(graph, cheapest_labels(graph, odds, marked), marked, has_rest)
+    shares = softmax(odds, axis=1)[np.arange(graph.size), indices]
+    is_settled = is_marked & (np.count_nonzero(marked, axis=1) == 1)
+    return indices, np.where(is_settled, 0, np.minimum(2 * (1 - shares), 1))

@@ -9,11 +9,14 @@ from core.base.arrays import Array, Mask, read_only
 from core.base.jit import kernel
 from core.base.parallel import map_chunks
 from core.images.image import Image
+from core.images.tiles import Box
 
-MOST_CELLS = 120_000
-MOST_FEATURES = 8
+_MOST_CELLS = 120_000
+_MOST_AXES = 8
 _SAMPLES_ACROSS = 4
-_STATISTICS_CELLS = 8192
+_CELLS_FOR_STATISTICS = 8192
+_DARK = 0.2
+"""The share of the brightest level that is added before a logarithm, which would inflate noise."""
 # Lightness, red against green and yellow against blue. Shading changes only the first, so the
 # others count for more.
 _OPPONENT_COLORS = np.array([[0.3, 0.6, 0.1], [1.5, -1.5, 0.0], [0.6, 0.6, -1.2]]).T
@@ -21,90 +24,145 @@ _OPPONENT_COLORS = np.array([[0.3, 0.6, 0.1], [1.5, -1.5, 0.0], [0.6, 0.6, -1.2]
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    features: Array
-    """(rows, columns, features) float32, with a total variance of 1. A cell without included
-    pixels has the features of the nearest cell with some."""
+    """A cell without included pixels copies the nearest cell that has some."""
+
+    box: Box
+    """The part of the image that the cells cover."""
     included: Mask
+    colors: Array
+    """(rows, columns, axes) float32, with a total variance of 1."""
     projection: Array
-    """(channels + 1, features): a pixel's values, followed by 1, times this give its features."""
-    height: int
-    width: int
-    """Of the image."""
+    """(channels + 1, axes): a pixel's values, followed by 1, times this give its color."""
+    log_colors: Array
+    """Like `colors`, but of the values' logarithms, so that a shadow changes no hue."""
+    variation: Array
+    """The variance of pixels' colors in and around each cell: it is high at edges and in noise."""
 
     @classmethod
     def of(cls, image: Image) -> "Grid":
-        means, included = _cell_means(image)
-        if included.any() and not included.all():
-            from scipy.ndimage import distance_transform_edt
+        from scipy.ndimage import distance_transform_edt
 
+        box = _box_of_included(image)
+        means, single_pixels, included = _sample_cells(image, box)
+        if not included.any():
+            included = ~included
+        if not included.all():
             nearest = distance_transform_edt(~included, return_distances=False, return_indices=True)
-            means = means[tuple(nearest)]
-        cells = np.flatnonzero(included | ~included.any())
-        sample = means.reshape(included.size, -1)[cells[:: len(cells) // _STATISTICS_CELLS + 1]]
-        projection = _projection(sample.astype(np.float64), is_color=not image.channels)
-        features = (means @ projection[:-1] + projection[-1]).astype(np.float32)
-        return cls(read_only(features), included, read_only(projection), image.height, image.width)
+            means, single_pixels = means[tuple(nearest)], single_pixels[tuple(nearest)]
+        cells = np.flatnonzero(included)
+        sample = np.random.default_rng(0).choice(cells, _CELLS_FOR_STATISTICS)
+        is_color = not image.channels
+        projection = _projection(means, sample, is_color)
+        colors = projected(means, projection)
+        logarithms = _logarithms(means, sample, is_color)
+        log_colors = projected(logarithms, _projection(logarithms, sample, is_color))
+        deviations = projected(single_pixels, projection) - local_mean(colors, 3)
+        variation = np.abs(local_mean(squared_lengths(deviations), 5))
+        return cls(box, *map(read_only, (included, colors, projection, log_colors, variation)))
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.features.shape[0], self.features.shape[1]
+        return self.colors.shape[0], self.colors.shape[1]
 
-    @property
-    def flat_features(self) -> Array:
-        return self.features.reshape(-1, self.features.shape[2])
-
-    def cells_of(self, rows: Array, columns: Array) -> Array:
-        """The flat index of the cell that holds each pixel."""
-        down, across = self.shape
-        row_starts = _cell_of_each(self.height, down) * across
-        return np.asarray(row_starts[rows] + _cell_of_each(self.width, across)[columns])
-
-
-def _cell_of_each(pixels: int, cells: int) -> Array:
-    return ((2 * np.arange(pixels) + 1) * cells // (2 * pixels)).astype(np.int32)
+    def places(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """The image's rows and columns as fractional ones of the grid, whole at a cell's center."""
+        down, across = (
+            np.clip((np.asarray(lines, float) - start + 0.5) * cells / pixels - 0.5, 0, cells - 1)
+            for lines, start, pixels, cells in zip(
+                (rows, columns), self.box[:2], self.box.shape, self.shape, strict=True
+            )
+        )
+        return down, across
 
 
-def _cell_means(image: Image) -> tuple[Array, Mask]:
-    """Each cell's mean value, from a few evenly spread pixels, and whether any was included."""
-    step = max(math.sqrt(image.height * image.width / MOST_CELLS), 1)
+def projected(values: Array, projection: Array) -> Array:
+    return np.asarray(values.astype(np.float32, copy=False) @ projection[:-1] + projection[-1])
+
+
+def squared_lengths(vectors: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i", vectors, vectors))
+
+
+def local_mean(cells: Array, across: int) -> Array:
+    from scipy.ndimage import uniform_filter
+
+    return np.asarray(uniform_filter(cells, across, axes=(0, 1)))
+
+
+def _box_of_included(image: Image) -> Box:
+    if image.included is not None:
+        rows, columns = (np.flatnonzero(image.included.any(axis)) for axis in (1, 0))
+        if len(rows):
+            return Box(int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1)
+    return Box(0, 0, image.height, image.width)
+
+
+def _sample_cells(image: Image, box: Box) -> tuple[Array, Array, Mask]:
+    """Each cell's mean of a few evenly spread pixels, one of them, and whether any was included."""
+    step = max(math.sqrt(math.prod(box.shape) / _MOST_CELLS), 1)
     samples = min(math.ceil(step), _SAMPLES_ACROSS)
 
-    def sampled_lines(pixels: int) -> Array:
-        cells = min(max(round(pixels / step), 1), MOST_CELLS)
-        lines = (2 * np.arange(cells * samples) + 1) * pixels // (2 * cells * samples)
-        return lines.reshape(cells, samples)
+    def sampled_lines(start: int, pixels: int) -> Array:
+        cells = min(max(round(pixels / step), 1), _MOST_CELLS)
+        lines = start + (2 * np.arange(cells * samples) + 1) * pixels // (2 * cells * samples)
+        return lines.astype(np.uint32).reshape(cells, samples)
 
-    rows, columns = sampled_lines(image.height), sampled_lines(image.width)
-    means = np.zeros((len(rows), len(columns), image.values.shape[2]), np.float32)
+    rows, columns = map(sampled_lines, box[:2], box.shape)
+    means, singles = np.zeros((2, len(rows), len(columns), image.values.shape[2]), np.float32)
     counts = np.zeros(means.shape[:2], np.float32)
-    included = read_only(np.empty((0, 0), bool) if image.included is None else image.included)
+    pixels = image.values, inclusion(image)
 
     def work(start: int, stop: int) -> None:
         band = slice(start, stop)
-        _average(image.values, included, rows[band], columns, means[band], counts[band])
+        _sample(*pixels, rows[band], columns, means[band], singles[band], counts[band])
 
     map_chunks(work, len(rows), 32)
-    return means, counts > 0
+    return means, singles, counts > 0
 
 
-def _projection(sample: Array, is_color: bool) -> Array:
-    center = sample.mean(axis=0)
-    centered = sample - center
+def inclusion(image: Image) -> Mask:
+    """`image.included` for a kernel: empty when all pixels count."""
+    return read_only(np.empty((0, 0), bool) if image.included is None else image.included)
+
+
+def _logarithms(means: Array, sample: Array, is_color: bool) -> Array:
+    flat = means.reshape(-1, means.shape[2])
+    levels = flat if is_color else flat - flat.min(axis=0)
+    axis = None if is_color else 0
+    bright = np.percentile(levels[sample], 99, axis)
+    if not bright.all():  # A sparse signal on black.
+        bright = np.where(bright > 0, bright, levels.max(axis))
+    dark = np.where(bright > 0, _DARK * bright, 1).astype(np.float32)
+    return np.asarray(np.log(levels / dark + 1)).reshape(means.shape)
+
+
+def _projection(values: Array, sample: Array, is_color: bool) -> Array:
+    flat = values.reshape(-1, values.shape[2])
+    chosen = flat[sample].astype(float)
+    center = chosen.mean(axis=0)
+    centered = chosen - center
     if is_color:
         axes = _OPPONENT_COLORS
     else:
-        # Channels have unrelated units, so each gets the same say.
-        spread = centered.std(axis=0)
-        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+        # Channels have unrelated units. Measured by its own noise, one that shows nothing else
+        # cannot crowd out those that show regions.
+        noise = (chosen - flat[sample - 1]).var(axis=0) + 0.1 * centered.var(axis=0)
+        scale = np.divide(1, np.sqrt(noise), out=np.zeros_like(noise), where=noise > 0)
         scaled = centered * scale
-        axes = scale[:, None] * np.linalg.eigh(scaled.T @ scaled)[1][:, -MOST_FEATURES:]
+        axes = scale[:, None] * np.linalg.eigh(scaled.T @ scaled)[1][:, -_MOST_AXES:]
     axes = axes / (math.sqrt((centered @ axes).var(axis=0).sum()) or 1)
-    return np.vstack([axes, -center @ axes])
+    return np.vstack([axes, -center @ axes]).astype(np.float32)
 
 
 @kernel
-def _average(
-    values: Array, included: Mask, rows: Array, columns: Array, means: Array, counts: Array
+def _sample(
+    values: Array,
+    included: Mask,
+    rows: Array,
+    columns: Array,
+    means: Array,
+    singles: Array,
+    counts: Array,
 ) -> None:
     channels = values.shape[2]
     for i in range(len(rows)):
@@ -114,7 +172,8 @@ def _average(
                     if len(included) == 0 or included[row, column]:
                         counts[i, j] += 1
                         for channel in range(channels):
-                            means[i, j, channel] += values[row, column, channel]
+                            singles[i, j, channel] = values[row, column, channel]
+                            means[i, j, channel] += singles[i, j, channel]
         for j in range(len(columns)):
             for channel in range(channels):
                 means[i, j, channel] /= max(counts[i, j], 1)

@@ -5,9 +5,9 @@ import numpy as np
 from core.base.arrays import Array
 from core.base.jit import kernel
 
-MOST_SUPERPIXELS = 2000
-_COMPACTNESS = 3.0
-"""The difference in features that counts as much as the image's size does in position."""
+_MOST_SUPERPIXELS = 3000
+_COMPACTNESS = 5.0
+"""The difference in color that counts as much as the image's size does in position."""
 _FIRST_LIMIT, _LIMIT_GROWTH = 1e-3, 1.6
 
 
@@ -23,19 +23,19 @@ def cell_positions(shape: tuple[int, int]) -> Array:
     return np.indices(shape, np.float32).reshape(2, -1).T / np.float32(np.prod(shape) ** 0.5)
 
 
-def superpixels(features: Array) -> Array:
+def superpixels(colors: Array) -> Array:
     """Each cell's superpixel, flat and numbered from 0.
 
     Neighbors merge while that adds little variance (Ward's criterion), under a rising limit.
     Unlike SLIC's, these superpixels follow thin shapes, and are small where there is detail.
     """
-    shape = features.shape[:2]
+    shape = colors.shape[:2]
     count = shape[0] * shape[1]
-    means = np.hstack([features.reshape(count, -1), _COMPACTNESS * cell_positions(shape)])
+    means = np.hstack([colors.reshape(count, -1), _COMPACTNESS * cell_positions(shape)])
     means = np.ascontiguousarray(means, np.float32)
     first, second = neighboring_cells(shape)
     parents, sizes = np.arange(count, dtype=np.int32), np.ones(count, np.float32)
-    _merge(first, second, means, sizes, parents, MOST_SUPERPIXELS, _FIRST_LIMIT, _LIMIT_GROWTH)
+    _merge(first, second, means, sizes, parents, _MOST_SUPERPIXELS, _FIRST_LIMIT, _LIMIT_GROWTH)
     return np.asarray((np.cumsum(parents == np.arange(count), dtype=np.int32) - 1)[parents])
 
 
