@@ -1,0 +1,121 @@
+"""Smooth outlines for loops of pixel sides, put together from runs of several kinds."""
+
+import numpy as np
+
+from core.base.arrays import Array, Mask
+from core.tracing.circles import fit_circles
+from core.tracing.cubics import fit_cubics
+from core.tracing.edge_points import EdgePoints, edge_points
+from core.tracing.groups import Groups
+from core.tracing.junctions import junction_points
+from core.tracing.knots import find_knots
+from core.tracing.loops import Loops
+from core.tracing.nodes import Nodes, corner_nodes, in_order
+from core.tracing.ranks import EMPTY, OUTSIDE
+from core.tracing.underlap import underlap_nodes
+
+_TUCK = 0.5
+"""In pixels, how far an edge goes on where it disappears under another shape."""
+
+
+class Outliner:
+    """A run is a part of a loop that lies in the open, is hidden, or follows the image's border.
+    Of shapes that are cut out, it also ends wherever the neighbor changes."""
+
+    def __init__(
+        self, loops: Loops, offsets: Array, doubts: Array, is_hidden: Mask, cut_out: bool
+    ) -> None:
+        self._loops, self._offsets, self._doubts, self._cut_out = loops, offsets, doubts, cut_out
+        kinds = loops.neighbor if cut_out else (loops.neighbor != OUTSIDE) + 2 * is_hidden
+        is_first = kinds != loops.groups.before(kinds)
+        is_whole = loops.groups.sums(is_first) == 0
+        self._order = _starting_with(is_first, loops.groups)
+        is_first = is_first[self._order]
+        is_first[loops.groups.firsts] = True
+        self._runs = Groups.starting_at(is_first)
+        firsts, lasts = self._order[self._runs.firsts], self._order[self._runs.lasts]
+        self._loop_of = loops.groups.owners[firsts]
+        self._runs_of_loops = Groups.starting_at(np.diff(self._loop_of, prepend=-1) != 0)
+        self._is_closed, self._is_hidden = is_whole[self._loop_of], is_hidden[firsts]
+        self._own, self._neighbor = loops.own[firsts], loops.neighbor[firsts]
+        self._starts, self._ends = loops.starts(firsts), loops.ends(lasts)
+
+    def nodes(self, is_wanted: Mask, must_show: Mask) -> Nodes:
+        """Of the loops that are wanted, with those as the owners."""
+        wanted = is_wanted[self._loop_of]
+        is_border = self._neighbor == OUTSIDE
+        is_copy = self._cut_out & (self._neighbor > self._own)
+        is_fitted = wanted & ~(is_border | is_copy | self._is_hidden)
+        fitted = self._fitted(np.flatnonzero(is_fitted))
+        nodes = in_order(
+            fitted,
+            self._copied(np.flatnonzero(is_copy), fitted),
+            self._hidden(np.flatnonzero(wanted & self._is_hidden), must_show),
+            self._along_border(np.flatnonzero(wanted & is_border)),
+        )
+        return Nodes(nodes.points, self._loop_of[nodes.owners])
+
+    def _sides_of(self, chosen: Array) -> tuple[Array, Groups]:
+        items, groups = self._runs.select(chosen)
+        return self._order[items], groups
+
+    def _fitted(self, chosen: Array) -> Nodes:
+        measured = self._is_closed[chosen], self._offsets, self._doubts
+        edges = edge_points(self._loops, *self._sides_of(chosen), *measured)
+        is_circle, circles = fit_circles(edges)
+        others = np.flatnonzero(~is_circle)
+        curves = self._curves(edges.select(others), chosen[others])
+        return in_order(
+            Nodes(circles.points, chosen[circles.owners]),
+            Nodes(curves.points, chosen[others][curves.owners]),
+        )
+
+    def _curves(self, edges: EdgePoints, chosen: Array) -> Nodes:
+        knots, groups = find_knots(edges)
+        is_open = ~edges.is_closed
+        runs = chosen[is_open]
+        ends = np.concatenate([groups.firsts[is_open], groups.lasts[is_open]])
+        corners = np.concatenate([self._starts[runs], self._ends[runs]])
+        height, width = self._loops.ranks.shape
+        positions = junction_points(corners, knots[ends], complex(width - 2, height - 2))
+        rings = self._runs_of_loops
+        tucks = -1.0 * rings.before(self._is_hidden)[runs], rings.after(self._is_hidden)[runs]
+        is_directed = knots["support"][ends] > 2
+        positions += _TUCK * np.concatenate(tucks) * knots["direction"][ends] * is_directed
+        knots["position"][ends] = positions
+        return fit_cubics(edges, knots, groups)
+
+    def _copied(self, chosen: Array, fitted: Nodes) -> Nodes:
+        """The upper neighbor's curve, backward."""
+        if len(chosen) == 0:
+            return Nodes(fitted.points[:0], chosen)
+        loops = self._loops
+        across = 2 * np.minimum(loops.pixels, loops.pixels + loops.steps) + (loops.sides & 1)
+        keys = np.minimum.reduceat(across[self._order], self._runs.firsts)
+        originals = np.flatnonzero((self._neighbor > EMPTY) & (self._neighbor < self._own))
+        originals = originals[np.argsort(keys[originals])]
+        twins = originals[np.searchsorted(keys[originals], keys[chosen])]
+        all_nodes = Groups.of_sizes(np.bincount(fitted.owners, minlength=len(self._runs)))
+        items, groups = all_nodes.select(twins)
+        return Nodes(fitted.points[items[::-1], ::-1], groups.spread(chosen)[::-1])
+
+    def _hidden(self, chosen: Array, must_show: Mask) -> Nodes:
+        nodes = underlap_nodes(self._loops, *self._sides_of(chosen), self._offsets, must_show)
+        return Nodes(nodes.points, chosen[nodes.owners])
+
+    def _along_border(self, chosen: Array) -> Nodes:
+        """Only the image's corners: the runs before and after end on the border."""
+        loops, (items, groups) = self._loops, self._sides_of(chosen)
+        turns = loops.sides[items] != loops.groups.before(loops.sides)[items]
+        turns[groups.firsts] &= self._is_closed[chosen]
+        return corner_nodes(loops.starts(items[turns]), groups.spread(chosen)[turns])
+
+
+def _starting_with(is_first: Mask, loops: Groups) -> Array:
+    """The order of the sides in which each loop starts with a run."""
+    places = np.arange(len(is_first))
+    firsts = np.maximum.reduceat(np.where(is_first, places, 0), loops.firsts)
+    order = places + loops.spread(np.maximum(firsts - loops.firsts, 0))
+    return np.where(
+        order < loops.spread(loops.bounds[1:]), order, order - loops.spread(loops.sizes)
+    )
