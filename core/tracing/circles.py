@@ -25,7 +25,7 @@ def fit_circles(edges: EdgePoints) -> tuple[Mask, Nodes]:
         errors = np.abs(distances - groups.spread(radii)) / edges.tolerances
         areas = groups.sums((points.conj() * groups.after(points)).imag) / 2
         is_circle = edges.is_closed & (np.abs(areas) > 0.6 * np.pi * radii**2)
-        is_circle &= (groups.means(errors**2) < 0.25) & (groups.sums(errors > 1.5) == 0)
+        is_circle &= (groups.means(errors**2) < 0.25) & (groups.sums(errors > 2) == 0)
 
     chosen = np.flatnonzero(is_circle)
     arcs = np.where(radii[chosen] > _LARGEST_OF_FOUR_ARCS, 8, 4)

@@ -12,11 +12,12 @@ from core.tracing.groups import Groups
 from core.tracing.knots import RUNS_AT_ONCE
 from core.tracing.nodes import HANDLE_IN, HANDLE_OUT, Nodes, corner_nodes
 
-_SLACK = 1.2
-_ROUNDS = 4
+_WORST_MISS, _MEAN_MISS = 1.2, 0.5
+"""In tolerances."""
+_ROUNDS = 5
 _SLIDING = 0.02
 """The weight of an error along the curve. One across it has 1."""
-_STIFFNESS = 0.01
+_STIFFNESS = 1.0
 """The weight that holds handles at a third of the way, where few points say otherwise."""
 
 Cubic = tuple[complex, complex, complex, complex]
@@ -94,15 +95,30 @@ def _refine(
 
 @kernel
 def _project(points: Array, tolerances: Array, cubic: Cubic, places: Array, step: int) -> float:
-    """Move `places` to where the curve passes the points. Returns the worst miss, in tolerances."""
-    worst = 0.0
+    """Move `places` to where the curve passes the points. Returns the miss, which may be 1."""
+    worst = total = 0.0
     for i in range(0, len(points), step):
         on_curve, velocity = _at(cubic, places[i])
         shift = _dot(points[i] - on_curve, velocity) / (_dot(velocity, velocity) + 1e-9)
         places[i] = min(max(places[i] + min(max(shift, -0.2), 0.2), 0.0), 1.0)
         miss = points[i] - _at(cubic, places[i])[0]
-        worst = max(worst, _dot(miss, miss) / tolerances[i] ** 2)
-    return math.sqrt(worst)
+        squared = _dot(miss, miss) / tolerances[i] ** 2
+        worst, total = max(worst, squared), total + squared
+    mean = total * step / max(len(points), 1)
+    return max(math.sqrt(worst) / _WORST_MISS, math.sqrt(mean) / _MEAN_MISS)
+
+
+@kernel
+def _strays(points: Array, cubic: Cubic, places: Array, allowed: float) -> bool:
+    """Whether the curve makes a detour between two points."""
+    last, last_place = cubic[0], 0.0
+    for i in range(len(points) + 1):
+        point, place = (points[i], places[i]) if i < len(points) else (cubic[3], 1.0)
+        miss = _at(cubic, (place + last_place) / 2)[0] - (point + last) / 2
+        if abs(_dot(miss, 1j * _unit(point - last))) > allowed:
+            return True
+        last, last_place = point, place
+    return False
 
 
 @kernel
@@ -111,6 +127,7 @@ def _fit(
 ) -> tuple[complex, complex, bool]:
     """The handles of the cubic between two knots, and whether it is close enough."""
     start, stop, a, d = one["index"], other["index"], one["position"], other["position"]
+    stop = max(stop - other["cut"], start)
     if stop - start > 4:  # The points next to a corner are rounded off.
         start, stop = start + one["is_corner"], stop - other["is_corner"]
     points, tolerances = points[start:stop], tolerances[start:stop]
@@ -135,7 +152,7 @@ def _fit(
     cubic = a, a + first * axes[0], d + second * axes[1], d
     for turn in range(_ROUNDS):
         system[:] = 0
-        stiffness = _STIFFNESS / max(count, 1)
+        stiffness = _STIFFNESS / (length + 1) ** 2
         for row, handle, is_free in ((0, first, one["is_corner"]), (2, second, other["is_corner"])):
             system[row, row], system[row, 4] = stiffness, stiffness * (third - handle.real)
             system[row + 1, row + 1] = stiffness if is_free else 1e9
@@ -148,12 +165,14 @@ def _fit(
         worst = _project(points, tolerances, cubic, places, step)
         if worst < 0.5 or (turn and worst > 8):
             break
-    if step > 1 and worst <= _SLACK:
+    if step > 1 and worst <= 1:
         for i in range(count):  # The points that were skipped start from their neighbor's place.
             places[i] = places[i - i % step]
         _project(points, tolerances, cubic, places, np.int64(1))
         worst = _project(points, tolerances, cubic, places, np.int64(1))
-    return cubic[1], cubic[2], worst <= _SLACK
+    allowed = 2 * tolerances[count // 2] if count else 1.0
+    is_close = worst <= 1 and not _strays(points, cubic, places, allowed)
+    return cubic[1], cubic[2], is_close
 
 
 @inlined

@@ -10,7 +10,8 @@ from core.tracing.loops import NORMALS, Loops
 
 _CLEAN, _STAIRCASE = 0.17, 0.62
 """Tolerances in pixels: of an anti-aliased edge, and of one that is only known to the pixel."""
-_NOISE_FACTOR = 4.0
+_AT_CORNER = 0.09
+_NOISE_FACTOR = 10.0
 _LONG_RUN = 40
 
 
@@ -39,21 +40,53 @@ def edge_points(
 ) -> EdgePoints:
     """For runs of these sides of the loops. `offsets` and `doubts` are those of all sides."""
     is_step = stair_steps(loops)
-    is_diagonal = loops.groups.before(is_step) & loops.groups.after(is_step)
+    is_turn = loops.sides != loops.groups.before(loops.sides)
+    is_diagonal = loops.groups.before(is_turn) | loops.groups.after(loops.groups.after(is_turn))
     # A shallow edge crosses a step at a grazing angle, which says little about where it is.
     is_kept = (is_diagonal | ~is_step)[items]
+    # A third color is mixed into the pixels next to a junction.
+    has_spare = ~is_closed & (runs.sums(is_kept) >= 6)
+    is_kept[runs.firsts[has_spare]] = is_kept[runs.lasts[has_spare]] = False
     is_kept[runs.firsts[runs.sums(is_kept) == 0]] = True
     is_hard = offsets[items] == 0
     is_staircase = 2 * runs.sums(is_hard & is_step[items]) > runs.sums(is_step[items])
     is_staircase &= runs.means(is_hard) > 0.8
 
     kept, groups = items[is_kept], Groups.of_sizes(runs.sums(is_kept))
+    offsets, is_at_corner = _with_square_corners(loops, offsets)
     points = loops.middles(kept) + NORMALS[loops.sides[kept]] * offsets[kept]
-    noisy = _CLEAN + _NOISE_FACTOR * _noise(points, groups, ~is_staircase)
+    noisy = max(_CLEAN, _NOISE_FACTOR * _noise(points, groups, ~is_staircase))
     tolerances = np.where(is_staircase, _STAIRCASE, min(noisy, _STAIRCASE))
     # Or a small shape would shrink to nothing.
     tolerances = np.minimum(tolerances, np.where(is_closed, _CLEAN + groups.sizes / 100, np.inf))
-    return EdgePoints(points, groups.spread(tolerances) + 0.7 * doubts[kept], groups, is_closed)
+    is_exact = is_at_corner[kept] & groups.spread(tolerances < 2 * _CLEAN)
+    tolerances = np.where(is_exact, _AT_CORNER, groups.spread(tolerances) + 0.7 * doubts[kept])
+    return EdgePoints(points, tolerances, groups, is_closed)
+
+
+def _with_square_corners(loops: Loops, offsets: Array) -> tuple[Array, Mask]:
+    """Undo the rounding of upright right angles, and mark the two sides at each.
+
+    Such a corner's pixel is covered by the product of what the two edges cover. Nothing else tells
+    the square end of a thin stem from a round one.
+    """
+    rings, sides = loops.groups, loops.sides
+    is_turn = sides != rings.before(sides)
+    is_inner = ~is_turn & ~rings.after(is_turn)
+    second = np.flatnonzero(is_turn & rings.before(rings.before(is_inner)) & rings.after(is_inner))
+    first = rings.moved(second, -1)
+    sign = np.where((sides[second] - sides[first]) & 3 == 1, 1, -1)  # Outer or inner corner.
+    one, other = sign * offsets[rings.moved(second, -2)], sign * offsets[rings.moved(second, 1)]
+    misses = np.maximum(
+        np.abs((1 + one) * (1 + np.minimum(other, 0)) - 1 - sign * offsets[first]),
+        np.abs((1 + other) * (1 + np.minimum(one, 0)) - 1 - sign * offsets[second]),
+    )
+    is_square = misses < _AT_CORNER
+    corners = np.concatenate([first[is_square], second[is_square]])
+    offsets, is_at_corner = offsets.copy(), np.zeros(len(sides), bool)
+    offsets[corners] = np.concatenate([(sign * one)[is_square], (sign * other)[is_square]])
+    is_at_corner[corners] = True
+    return offsets, is_at_corner
 
 
 def _noise(points: Array, groups: Groups, counts: Mask) -> float:

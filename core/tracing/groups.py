@@ -62,6 +62,12 @@ class Groups:
         shifted[self.lasts] = values[self.firsts]
         return shifted
 
+    def moved(self, items: Array, steps: int) -> Array:
+        """The indices of the items that many steps further around their rings."""
+        owners = self.owners[items]
+        firsts = self.firsts[owners]
+        return np.asarray(firsts + (items + steps - firsts) % self.sizes[owners])
+
     def select(self, chosen: Array) -> tuple[Array, "Groups"]:
         """The items of the groups with these indices, and how those are grouped."""
         groups = Groups.of_sizes(self.sizes[chosen])

@@ -20,6 +20,7 @@ KNOT = np.dtype(
         ("position", np.complex128),
         ("direction", np.complex128),
         ("index", np.int32),  # Of the first point after it, within its run.
+        ("cut", np.int32),  # How many points before that belong to no curve.
         ("support", np.int32),  # How many points its direction was fitted to.
         ("is_corner", np.bool_),
         ("is_optional", np.bool_),
@@ -34,6 +35,7 @@ _STRETCH = np.dtype(
         ("corner", np.complex128),  # At its start, if it has one.
         ("start", np.int64),
         ("stop", np.int64),
+        ("cut", np.int64),  # The points before `start` that the corner leaves out.
         ("has_corner", np.bool_),
         ("is_straight", np.bool_),
     ],
@@ -187,10 +189,24 @@ def _ring_start(points: Array, tolerances: Array, size: int, stretches: Array) -
 
 
 @kernel
-def _crossing(one: Array, other: Array) -> complex:
-    seen = _seen_from(one["center"], other["center"], other["direction"])
-    sine = (one["direction"] * other["direction"].conjugate()).imag
-    return complex(one["center"] - one["direction"] * (seen.imag / (sine if sine else 1e-12)))
+def _crossing(one: Line, other: Line) -> complex:
+    seen, sine = _seen_from(one[0], *other), _seen_from(one[1], 0j, other[1]).imag
+    return one[0] - one[1] * (seen.imag / (sine if sine else 1e-12))
+
+
+@inlined
+def _line_of(stretch: Array) -> Line:
+    return complex(stretch["center"]), complex(stretch["direction"])
+
+
+@kernel
+def _end_line(points: Array, stretch: Array, at_start: bool) -> Line:
+    """Where a stretch is heading at one end. If it is curved, only that half of it tells."""
+    half = max(_size(stretch) // 2, 4)
+    if stretch["is_straight"] or half >= _size(stretch):
+        return _line_of(stretch)
+    start = stretch["start"] if at_start else stretch["stop"] - half
+    return _line(points, start, start + half)
 
 
 @kernel
@@ -206,14 +222,16 @@ def _is_corner(points: Array, tolerances: Array, one: Array, other: Array, cut: 
     angle = abs(math.atan2(turn.imag, turn.real))
     if shorter / 2 * math.tan(angle / 4) < min(_CORNER * tolerance, 0.6 + tolerance):
         return False
-    corner, nearest = _crossing(one, other), np.inf
+    corner, nearest = _crossing(_line_of(one), _line_of(other)), np.inf
     for i in range(last, last + cut + 2):
         nearest = min(nearest, _length(points[i] - corner))
         if min(_distance(points[i], one), _distance(points[i], other)) > tolerances[i] + _ROUNDING:
             return False
     if angle < 0.5:
         return bool(nearest < 1 + 0.3 * shorter)
-    return bool(nearest < min((0.7 + tolerance) / math.cos(angle / 2), _LONGEST_TIP))
+    blur = 0.7 + tolerance
+    # Of a sharp tip, the last pixels are too faint to be labeled. Short lines point badly, though.
+    return bool(nearest < min(blur / math.cos(angle / 2), blur + 0.15 * shorter, _LONGEST_TIP))
 
 
 @kernel
@@ -233,6 +251,8 @@ def _find_corners(points: Array, tolerances: Array, stretches: Array, count: int
                 chosen, has_corner = later, True
         stretches[kept] = stretches[chosen]
         stretches[kept]["has_corner"] = has_corner
+        stretches[kept]["corner"] = _crossing(_line_of(before), _line_of(stretches[kept]))
+        stretches[kept]["cut"] = stretches[kept]["start"] - before["stop"]
         kept, index = kept + 1, chosen + 1
     return kept
 
@@ -246,6 +266,12 @@ def _bulge(points: Array, start: int, stop: int, center: complex, direction: com
     return total / max(stop - start - 2 * third, 1)
 
 
+@inlined
+def _bends_into(one: Array, other: Array) -> bool:
+    """Not so at a corner, or where the outline turns back around the end of a hairline."""
+    return not other["has_corner"] and _seen_from(other["direction"], 0j, one["direction"]).real > 0
+
+
 @kernel
 def _straighten(points: Array, tolerances: Array, stretch: Array, before: int, after: int) -> None:
     """Decide whether a stretch is a straight line, and fit it without what its ends bend into.
@@ -254,29 +280,28 @@ def _straighten(points: Array, tolerances: Array, stretch: Array, before: int, a
     """
     size, longer = _size(stretch), max(before, after)
     start, stop = stretch["start"], stretch["stop"]
-    stretch["is_straight"] = longer == 0 and size < 6
-    if size < 6 or (longer and size < max(1.5 * longer, 8)):
+    if size < 6 or (longer and size < max(2 * longer, 8)):
         return
     start, stop = start + max(before * 2 // 5, 1), stop - max(after * 2 // 5, 1)
     center, direction = _line(points, start, stop)
-    allowed = tolerances[start] * (0.2 if longer and size < 3 * longer else 0.4)
-    if abs(_bulge(points, start, stop, center, direction)) > allowed:
+    allowed = tolerances[start] * (0.08 if size < 3 * longer else 0.3)
+    if not stretch["is_straight"] and abs(_bulge(points, start, stop, center, direction)) > allowed:
         return
     if abs(direction.imag) * size < tolerances[start]:
         direction = np.sign(direction.real) + 0j
     elif abs(direction.real) * size < tolerances[start]:
         direction = np.sign(direction.imag) * 1j
+    stretch["cut"] += start - stretch["start"]
     stretch["start"], stretch["stop"], stretch["is_straight"] = start, stop, True
     stretch["center"], stretch["direction"] = center, direction
 
 
 @kernel
-def _set(knot: Array, stretch: Array, point: complex, index: int, is_corner: bool) -> None:
+def _set(knot: Array, stretch: Array, point: complex, index: int) -> None:
     """To where a stretch's line passes the point."""
     center, direction = stretch["center"], stretch["direction"]
     knot["position"] = center + direction * _seen_from(point, center, direction).real
-    knot["direction"], knot["index"], knot["support"] = direction, index, _size(stretch)
-    knot["is_corner"], knot["is_optional"], knot["starts_line"] = is_corner, False, False
+    knot["direction"], knot["index"] = direction, index
 
 
 @kernel
@@ -288,20 +313,23 @@ def _place_knots(points: Array, stretches: Array, first: int, count: int, knots:
         stretch, following = stretches[index], stretches[index + 1]
         start, stop = stretch["start"], stretch["stop"]
         if stretch["has_corner"] or stretch["is_straight"]:
-            point = stretch["corner"] if stretch["has_corner"] else points[start]
-            _set(knots[placed], stretch, point, start, stretch["has_corner"])
-            knots[placed]["starts_line"] = stretch["is_straight"]
+            knot = knots[placed]
+            _set(knot, stretch, points[start], start)
+            knot["starts_line"] = stretch["is_straight"]
+            if stretch["has_corner"]:
+                knot["position"], knot["is_corner"] = stretch["corner"], True
+                knot["cut"] = stretch["cut"]
             placed += 1
         if not stretch["is_straight"]:
             center, direction = stretch["center"], stretch["direction"]
-            _set(knots[placed], stretch, center, (start + stop) // 2, np.bool_(False))
+            _set(knots[placed], stretch, center, (start + stop) // 2)
             knots[placed]["position"] += (
                 1j * direction * _bulge(points, start, stop, center, direction)
             )
             knots[placed]["is_optional"] = True
             placed += 1
         elif not following["has_corner"]:
-            _set(knots[placed], stretch, points[stop - 1], stop, np.bool_(False))
+            _set(knots[placed], stretch, points[stop - 1], stop)
             placed += 1
     return placed
 
@@ -319,27 +347,32 @@ def _run_knots(
         count = _find_corners(points, tolerances, stretches, count)
         stretches[count]["has_corner"] = True
     stretches[0]["has_corner"] = stretches[count]["has_corner"]
+    stretches[0]["corner"], stretches[0]["cut"] = stretches[count]["corner"], stretches[count]["cut"]
 
     before, first_size, first = _size(stretches[count - 1]), _size(stretches[0]), np.int64(0)
     for index in range(count):
         stretch, following = stretches[index], stretches[index + 1]
         own, after = _size(stretch), _size(following) if index + 1 < count else first_size
-        before, after = before * (not stretch["has_corner"]), after * (not following["has_corner"])
-        _straighten(points, tolerances, stretch, before, after)
+        stretch["is_straight"] = stretch["has_corner"] and following["has_corner"]
+        before *= _bends_into(stretches[(index + count - 1) % count], stretch)
+        _straighten(points, tolerances, stretch, before, after * _bends_into(stretch, following))
         before = own
     for index in range(count - 1, -1, -1):
         stretch = stretches[index]
-        stretch["corner"] = _crossing(stretch, stretches[(index + count - 1) % count])
+        arriving = _end_line(points, stretches[(index + count - 1) % count], np.bool_(False))
+        corner = _crossing(arriving, _end_line(points, stretch, np.bool_(True)))
+        if _length(corner - stretch["corner"]) < 1.5:
+            stretch["corner"] = corner
         if stretch["has_corner"] or stretch["is_straight"]:
             first = np.int64(index)
-    if not is_closed:
-        stretches[0]["corner"] = points[0]
     placed = _place_knots(points, stretches, first, count, knots)
     if is_closed:
         knots[placed] = knots[0]
     else:
-        knots[0]["index"] = 0
-        _set(knots[placed], stretches[count - 1], points[size - 1], size, np.bool_(True))
+        for knot, stretch, index in ((knots[0], stretches[0], 0), (knots[placed], stretches[count - 1], size)):
+            knot["position"], knot["direction"] = _end_line(points, stretch, index == 0)
+            knot["index"], knot["cut"], knot["is_corner"] = index, 0, True
+            knot["support"] = _size(stretch)
     return placed + 1
 
 

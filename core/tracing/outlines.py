@@ -14,7 +14,7 @@ from core.tracing.nodes import Nodes, corner_nodes, in_order
 from core.tracing.ranks import EMPTY, OUTSIDE
 from core.tracing.underlap import underlap_nodes
 
-_TUCK = 0.5
+_TUCK = 0.8
 """In pixels, how far an edge goes on where it disappears under another shape."""
 
 

@@ -129,4 +129,8 @@ def _underlap_all(
     for run in range(len(own)):
         part = slice(bounds[run], bounds[run + 1])
         _push_under(ranks, must_show[own[run]], points[part], normals[part], leeways[part])
-        _simplify(points[part], leeways[part], is_kept[part])
+        start, stop = bounds[run], bounds[run + 1]
+        if stop - start >= 4:  # At a junction, the visible edge has already gone further under.
+            start += leeways[start] < _LEEWAY and leeways[start + 1] > 0
+            stop -= leeways[stop - 1] < _LEEWAY and leeways[stop - 2] > 0
+        _simplify(points[start:stop], leeways[start:stop], is_kept[start:stop])
