@@ -45,3 +45,23 @@ def mean_delta_e(svg, picture):
     if not differs.any():
         return 0.0
     return float(delta_e(source[differs, :3], result[differs, :3]).sum() / differs.size)
+
+
+AWKWARD_NAMES = (
+    'Say "cheese" & <b>smile</b>',
+    "*/ body { color: red } /*",
+    "</style><script>",
+    "two\r\nlines\u2028or three",
+    "bell\x07 and null\x00",
+    "👩‍🎨 Künstler 藍",
+    "half \ud83d \uffff",
+    "",
+    "",
+    "Sky",
+    "Sky",
+    "sky",
+    "Sky 2",
+    "2nd ª² µ",
+    "--",
+    "long " * 20_000,
+)
