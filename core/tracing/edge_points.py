@@ -12,7 +12,7 @@ _CLEAN, _STAIRCASE = 0.17, 0.62
 """Tolerances in pixels: of an anti-aliased edge, and of one that is only known to the pixel."""
 _AT_CORNER = 0.09
 _NOISE_FACTOR = 10.0
-_LONG_RUN = 40
+_LONG_RUN, _NOISE_SAMPLE = 40, 10_000
 
 
 class EdgePoints(NamedTuple):
@@ -55,7 +55,8 @@ def edge_points(
     kept, groups = items[is_kept], Groups.of_sizes(runs.sums(is_kept))
     offsets, is_at_corner = _with_square_corners(loops, offsets)
     points = loops.middles(kept) + NORMALS[loops.sides[kept]] * offsets[kept]
-    noisy = max(_CLEAN, _NOISE_FACTOR * _noise(points, groups, ~is_staircase))
+    is_measured = groups.spread(~is_staircase & (groups.sizes >= _LONG_RUN))
+    noisy = max(_CLEAN, _NOISE_FACTOR * _noise(loops, kept[is_measured], points[is_measured]))
     tolerances = np.where(is_staircase, _STAIRCASE, min(noisy, _STAIRCASE))
     # Or a small shape would shrink to nothing.
     tolerances = np.minimum(tolerances, np.where(is_closed, _CLEAN + groups.sizes / 100, np.inf))
@@ -89,12 +90,17 @@ def _with_square_corners(loops: Loops, offsets: Array) -> tuple[Array, Mask]:
     return offsets, is_at_corner
 
 
-def _noise(points: Array, groups: Groups, counts: Mask) -> float:
-    """How much the bend of long edges typically changes from one point to the next."""
-    places = np.flatnonzero(groups.spread(counts & (groups.sizes >= _LONG_RUN)))[:-3]
-    if len(places) == 0:
+def _noise(loops: Loops, items: Array, points: Array) -> float:
+    """How much the bend of an edge typically changes from one point to the next.
+
+    Only edges between broad areas count, since small text is not noise.
+    """
+    places = np.arange(0, len(items) - 3, len(items) // _NOISE_SAMPLE + 1)
+    pixels, steps = loops.pixels[items[places + 1]], loops.steps[items[places + 1]]
+    line = loops.ranks.take(pixels + np.arange(-3, 5)[:, None] * steps, mode="clip")
+    places = places[(line[:4] == line[3]).all(axis=0) & (line[4:] == line[4]).all(axis=0)]
+    if len(places) < max(min(len(items), _NOISE_SAMPLE) / 10, 1):
         return 0.0
-    places = places[:: len(places) // 10_000 + 1]
     a, b, c, d = (points[places + step] for step in range(4))
     along = np.exp(-1j * np.angle(d - a))
     return float(np.median(np.abs(((b - c) * along).imag))) / 2

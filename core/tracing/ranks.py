@@ -9,14 +9,14 @@ from core.artwork.blends import Blends
 from core.artwork.parts import CLASS, SHARE, UNMIXED, WHOLE
 from core.base.arrays import Array, Bytes, Floats, read_only
 from core.base.jit import inlined, kernel
-from core.base.label_maps import look_up
+from core.base.label_maps import count_labels, look_up
 from core.base.parallel import map_chunks
 
 OUTSIDE, EMPTY, BOTTOM = range(3)
 """Ranks: the margin around the image, where no layer is, and the lowest layer."""
 
 _LEAST_LINE = 0.3
-"""Of a pixel's width: a fainter line on a transparent background is left out."""
+"""Of a pixel's width: a fainter line is left out."""
 _OPACITY_ROWS = 256
 
 
@@ -43,10 +43,9 @@ def shares_of(blends: Blends, stack: Sequence[int]) -> Shares:
 
 
 def rank_map(shares: Shares) -> Bytes:
-    """(height, width). A pixel that is mostly transparent is EMPTY, unless it is on a hairline."""
-    ranks = look_up(shares.rank_of, shares.labels)
-    if len(shares.alpha):
-        map_chunks(lambda top, bottom: _clear_faint(shares, top, bottom, ranks), len(ranks), 128)
+    """(height, width). A pixel has the rank that covers most of it, unless it is on a hairline."""
+    ranks, areas = look_up(shares.rank_of, shares.labels), count_labels(shares.labels[::3])
+    map_chunks(lambda top, bottom: _keep_lines(shares, areas, top, bottom, ranks), len(ranks), 128)
     return ranks
 
 
@@ -85,44 +84,65 @@ def _full_alpha(labels: Bytes, alpha: Array, white: int) -> Floats:
 
 @inlined
 def _opacity(shares: Shares, y: int, x: int) -> float:
-    height, width = shares.alpha.shape
-    if not (0 <= y < height and 0 <= x < width):
-        return 0.0
+    if len(shares.alpha) == 0:
+        return 1.0
     return float(min(shares.alpha[y, x] / shares.full_alpha[shares.labels[y, x]], 1.0))
 
 
 @kernel
-def _clear_faint(shares: Shares, top: int, bottom: int, ranks: Bytes) -> None:
-    for y in range(top, bottom):
-        for x in range(ranks.shape[1]):
-            alpha = shares.alpha[y, x]
-            if 2.0 * alpha < shares.full_alpha[shares.labels[y, x]] and not (
-                alpha and (_is_ridge(shares, y, x, 0, 1) or _is_ridge(shares, y, x, 1, 0))
-            ):
-                ranks[y, x] = EMPTY
-
-
-@kernel
-def _is_ridge(shares: Shares, y: int, x: int, down: int, across: int) -> bool:
-    own = _opacity(shares, y, x)
-    before, after = _opacity(shares, y - down, x - across), _opacity(shares, y + down, x + across)
-    around = _opacity(shares, y - 2 * down, x - 2 * across)
-    around += _opacity(shares, y + 2 * down, x + 2 * across)
-    return before <= own > after and own + before + after - 3 * around >= _LEAST_LINE
-
-
-@kernel
-def _share(shares: Shares, pixel: int, rank: int) -> float:
-    row, column = divmod(pixel, shares.labels.shape[1] + 2)
-    y, x = row - 1, column - 1
+def _share(shares: Shares, y: int, x: int, rank: int) -> float:
+    height, width = shares.labels.shape
+    if not (0 <= y < height and 0 <= x < width):
+        return 0.0
     if shares.slots[y, x] == UNMIXED:
         share = 1.0 * (shares.rank_of[shares.labels[y, x]] == rank)
     else:
         share = 0.0
         for part in shares.parts[shares.slots[y, x]]:
             share += part[SHARE] * (shares.rank_of[part[CLASS]] == rank) / WHOLE
-    opacity = _opacity(shares, y, x) if len(shares.alpha) else 1.0
+    opacity = _opacity(shares, y, x)
     return float(share * opacity + (1 - opacity) * (rank == EMPTY))
+
+
+@kernel
+def _is_on_line(shares: Shares, y: int, x: int, rank: int) -> bool:
+    """Whether a pixel has the most of a thin line, seen across or down."""
+    own = _share(shares, y, x, rank)
+    if own < _LEAST_LINE / 2:
+        return False
+    for down in range(2):
+        across = 1 - down
+        before, after = _share(shares, y - down, x - across, rank), _share(shares, y + down, x + across, rank)
+        if before <= own > after:
+            left = min(before, _share(shares, y - 2 * down, x - 2 * across, rank))
+            right = min(after, _share(shares, y + 2 * down, x + 2 * across, rank))
+            if before + own + after - left - right - max(left, right) >= _LEAST_LINE:
+                return True
+    return False
+
+
+@kernel
+def _keep_lines(shares: Shares, areas: Array, top: int, bottom: int, ranks: Bytes) -> None:
+    """Clear the faint pixels, and give a line's pixels to it, if its class is the rarer one."""
+    labels, slots, parts, alpha, rank_of, full_alpha = shares
+    for y in range(top, bottom):
+        for x in range(ranks.shape[1]):
+            own = labels[y, x]
+            if len(alpha) and 2.0 * alpha[y, x] < full_alpha[own]:
+                if not (alpha[y, x] and _is_on_line(shares, y, x, np.int64(rank_of[own]))):
+                    ranks[y, x] = EMPTY
+            elif slots[y, x] != UNMIXED:
+                for part in parts[slots[y, x]]:
+                    rank = np.int64(rank_of[part[CLASS]])
+                    if areas[part[CLASS]] < areas[own] and _is_on_line(shares, y, x, rank):
+                        ranks[y, x] = rank
+
+
+@inlined
+def _share_at(shares: Shares, pixel: int, rank: int) -> float:
+    """For an index into a map with a margin."""
+    row, column = divmod(pixel, shares.labels.shape[1] + 2)
+    return _share(shares, row - 1, column - 1, rank)
 
 
 @kernel
@@ -132,10 +152,10 @@ def _intrusion(shares: Shares, ranks: Bytes, pixel: int, step: int) -> tuple[flo
     A line one pixel wide has that rank on both sides. It lies against the side that it spills over.
     """
     own, other = np.int64(ranks[pixel]), np.int64(ranks[pixel + step])
-    share = _share(shares, pixel, int(other))
+    share = _share_at(shares, pixel, int(other))
     if ranks[pixel - step] != other or share == 0:
         return share, 0.0
-    ahead, behind = _share(shares, pixel + step, int(own)), _share(shares, pixel - step, int(own))
+    ahead, behind = _share_at(shares, pixel + step, int(own)), _share_at(shares, pixel - step, int(own))
     faint = 0.01
     spilled = ahead + behind + 2 * faint
     return share * (behind + faint) / spilled, share * faint / spilled
