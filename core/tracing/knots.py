@@ -209,6 +209,12 @@ def _end_line(points: Array, stretch: Array, at_start: bool) -> Line:
     return _line(points, start, start + half)
 
 
+@inlined
+def _from_ray(seen: complex) -> float:
+    """The distance from a line that stops at the origin."""
+    return _length(seen) if seen.real > 0 else abs(seen.imag)
+
+
 @kernel
 def _is_corner(points: Array, tolerances: Array, one: Array, other: Array, cut: int) -> bool:
     """Whether two stretches, with `cut` points between them, meet in a corner."""
@@ -222,10 +228,14 @@ def _is_corner(points: Array, tolerances: Array, one: Array, other: Array, cut: 
     angle = abs(math.atan2(turn.imag, turn.real))
     if shorter / 2 * math.tan(angle / 4) < min(_CORNER * tolerance, 0.6 + tolerance):
         return False
+    if angle > 2.5 and shorter < 6:  # The end of a thin stroke, rather than a tip.
+        return False
     corner, nearest = _crossing(_line_of(one), _line_of(other)), np.inf
     for i in range(last, last + cut + 2):
         nearest = min(nearest, _length(points[i] - corner))
-        if min(_distance(points[i], one), _distance(points[i], other)) > tolerances[i] + _ROUNDING:
+        before = _seen_from(points[i], corner, one["direction"])
+        after = _seen_from(points[i], corner, -other["direction"])
+        if min(_from_ray(before), _from_ray(after)) > tolerances[i] + _ROUNDING:
             return False
     if angle < 0.5:
         return bool(nearest < 1 + 0.3 * shorter)

@@ -3,11 +3,29 @@
 import numpy as np
 
 from core.base.arrays import Array, Mask
+from core.images.image import Image
 from core.tracing.edge_points import stair_steps
 from core.tracing.loops import NORMALS, Loops
 from core.tracing.nodes import Nodes, corner_nodes
 
 _LARGEST_SCREEN = 320 * 256
+_SAMPLE, _FEW_COLORS = 2000, 12
+
+
+def has_hard_edges(image: Image, loops: Loops) -> bool:
+    """Whether the pixels along the borders have only a few colors, or those of the pixels behind."""
+    chosen = np.arange(0, len(loops.pixels), len(loops.pixels) // _SAMPLE + 1)
+    middles, normals = loops.middles(chosen), NORMALS[loops.sides[chosen]]
+
+    def colors_at(depth: float) -> Array:
+        points = middles - depth * normals
+        rows = np.clip(points.imag.astype(int), 0, image.height - 1)
+        columns = np.clip(points.real.astype(int), 0, image.width - 1)
+        alpha = [] if image.alpha is None else [image.alpha[rows, columns]]
+        return np.column_stack([image.pixels[rows, columns], *alpha])
+
+    colors = colors_at(0.5)
+    return len(np.unique(colors, axis=0)) <= _FEW_COLORS or np.array_equal(colors, colors_at(1.5))
 
 
 def is_pixel_art(loops: Loops, offsets: Array) -> bool:

@@ -42,10 +42,17 @@ def shares_of(blends: Blends, stack: Sequence[int]) -> Shares:
     return Shares(mixtures.labels, mixtures.slots, mixtures.parts, alpha, rank_of, full_alpha)
 
 
-def rank_map(shares: Shares) -> Bytes:
+def is_photograph(blends: Blends) -> bool:
+    """Then the shares were estimated from the labels, and not unmixed from known fills."""
+    return np.may_share_memory(blends.mixtures.colors, blends.image.pixels)
+
+
+def rank_map(shares: Shares, finds_lines: bool) -> Bytes:
     """(height, width). A pixel has the rank that covers most of it, unless it is on a hairline."""
-    ranks, areas = look_up(shares.rank_of, shares.labels), count_labels(shares.labels[::3])
-    map_chunks(lambda top, bottom: _keep_lines(shares, areas, top, bottom, ranks), len(ranks), 128)
+    ranks = look_up(shares.rank_of, shares.labels)
+    areas = count_labels(shares.labels[::3]) if finds_lines else np.zeros(256, np.int64)
+    if finds_lines or len(shares.alpha):
+        map_chunks(lambda top, bottom: _keep_lines(shares, areas, top, bottom, ranks), len(ranks), 128)
     return ranks
 
 

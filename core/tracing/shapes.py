@@ -11,8 +11,8 @@ from core.tracing.limits import loops_within_limits
 from core.tracing.loops import Loops
 from core.tracing.nodes import Nodes, corner_nodes, in_order
 from core.tracing.outlines import Outliner
-from core.tracing.pixel_art import is_pixel_art, square_nodes
-from core.tracing.ranks import BOTTOM, EMPTY, OUTSIDE, edge_offsets, rank_map, shares_of
+from core.tracing.pixel_art import has_hard_edges, is_pixel_art, square_nodes
+from core.tracing.ranks import BOTTOM, EMPTY, OUTSIDE, edge_offsets, is_photograph, rank_map, shares_of
 
 _NEARLY_OPAQUE = 0.98
 
@@ -38,11 +38,11 @@ def trace(blends: Blends, stack: Sequence[int], cut_out: bool = False) -> Tracin
     shares = shares_of(blends, stack)
     opacities = shares.full_alpha[list(stack)] / blends.image.white
     opacities[opacities > _NEARLY_OPAQUE] = 1
-    loops, cell, least_area = loops_within_limits(rank_map(shares))
-    if cell == 1:
-        offsets, doubts = edge_offsets(shares, loops.ranks, loops.pixels, loops.steps)
-    else:
+    loops, cell, least_area = loops_within_limits(rank_map(shares, not is_photograph(blends)))
+    if cell > 1 or (is_photograph(blends) and has_hard_edges(blends.image, loops)):
         offsets = doubts = np.zeros(len(loops.pixels), np.float32)
+    else:
+        offsets, doubts = edge_offsets(shares, loops.ranks, loops.pixels, loops.steps)
 
     must_show = _must_show(opacities, cut_out)
     is_hidden = ~must_show[loops.own, loops.neighbor] & (loops.neighbor != OUTSIDE)
