@@ -8,17 +8,14 @@ from core.tracing.nodes import HANDLE_IN, HANDLE_OUT, POSITION, Nodes
 
 _MOST_FINE_NODES = 2000
 """Up to here numbers have two decimals. Beyond, the file's size matters more, and they have one."""
-_QUADRATIC_LIMIT = 15
-"""Of a cubic's third difference. The nearest quadratic misses it by a twentieth of that."""
-_NOTHING, _ACROSS, _DOWN, _LINE, _QUADRATIC, _CURVE, _SMOOTH, _MOVE = range(8)
-_LETTERS = np.array(["", "h", "v", "l", "q", "c", "s", "M"], object)
+_NOTHING, _ACROSS, _DOWN, _LINE, _CURVE, _SMOOTH, _MOVE = range(7)
+_LETTERS = np.array(["", "h", "v", "l", "c", "s", "M"], object)
 _WRITTEN = np.array(
     [
         [0, 0, 0, 0, 0, 0],
         [0, 0, 0, 0, 1, 0],
         [0, 0, 0, 0, 0, 1],
         [0, 0, 0, 0, 1, 1],
-        [0, 0, 1, 1, 1, 1],
         [1, 1, 1, 1, 1, 1],
         [0, 0, 1, 1, 1, 1],
         [0, 0, 0, 0, 1, 1],
@@ -48,11 +45,6 @@ def path_data(nodes: Nodes) -> dict[int, str]:
         [_SMOOTH, _CURVE, _NOTHING, _ACROSS, _DOWN],
         _LINE,
     )
-    # A quadratic is shorter to write, and may be as close to the cubic as the rounding is.
-    is_quadratic = (commands == _CURVE) & (np.abs(end - 3 * (second - first)) < _QUADRATIC_LIMIT)
-    is_quadratic &= np.roll(commands, -1) != _SMOOTH
-    handles = np.rint(before[:, POSITION] + (3 * (first + second) - end) / 4) - before[:, POSITION]
-    commands[is_quadratic], second[is_quadratic] = _QUADRATIC, handles[is_quadratic]
     commands[outlines.firsts], end[outlines.firsts] = _MOVE, points[outlines.firsts, POSITION]
     is_command = commands != _NOTHING
     text = _text(commands[is_command], segments[is_command].view(float).astype(np.int64), decimals)
