@@ -12,6 +12,7 @@ from core.regions.specks import absorb_specks
 from core.tracing.loops import Loops, count_edges, find_loops
 
 MAX_SHAPES = 20_000
+"""And as many holes."""
 MAX_EDGES = 1_500_000
 """The length of all borders, in pixel sides. It bounds the time, the memory and the file's size."""
 
@@ -31,12 +32,16 @@ def loops_within_limits(ranks: Bytes) -> Simplified:
         cell = max(cell + 1, round(cell * math.sqrt(edges / MAX_EDGES)))
         coarse = _coarser(ranks, cell)
     loops = find_loops(coarse)
-    while np.count_nonzero(loops.areas > 0) > MAX_SHAPES:
-        largest_to_go = np.sort(loops.areas)[-MAX_SHAPES - 1]
-        least_cells = max(int(largest_to_go) + 1, least_cells + 1 + least_cells // 4)
+    while largest_to_go := max(_first_too_many(loops.areas), _first_too_many(-loops.areas)):
+        least_cells = max(largest_to_go + 1, least_cells + 1 + least_cells // 4)
         coarse = absorb_specks(coarse, least_cells)
         loops = find_loops(coarse)
     return Simplified(loops, cell, least_cells * cell**2)
+
+
+def _first_too_many(areas: Array) -> int:
+    """The largest area after the first MAX_SHAPES, or 0."""
+    return max(int(np.sort(areas)[-MAX_SHAPES - 1]), 0) if len(areas) > MAX_SHAPES else 0
 
 
 def _coarser(ranks: Bytes, cell: int) -> Bytes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.artwork.blends import Blends
 from core.artwork.parts import CLASS, SHARE, UNMIXED, WHOLE
-from core.base.arrays import Array, Bytes, Floats, read_only
+from core.base.arrays import Array, Bytes, Floats
 from core.base.jit import inlined, kernel
 from core.base.label_maps import count_labels, look_up
 from core.base.parallel import map_chunks
@@ -17,6 +17,7 @@ OUTSIDE, EMPTY, BOTTOM = range(3)
 
 _LEAST_LINE = 0.3
 """Of a pixel's width: a fainter line is left out."""
+_FAINT = 0.01
 _OPACITY_ROWS = 256
 
 
@@ -56,17 +57,16 @@ def rank_map(shares: Shares, finds_lines: bool) -> Bytes:
     return ranks
 
 
-def edge_offsets(shares: Shares, ranks: Bytes, pixels: Array, steps: Array) -> tuple[Array, Array]:
+def edge_offsets(shares: Shares, ranks: Bytes, pixels: Array, sides: Bytes) -> tuple[Array, Array]:
     """How far beyond each pixel's side the real edge lies, and by how much that may be off.
 
-    `ranks` has a margin of one pixel. `pixels` index it, and `steps` lead across the sides.
+    `ranks` has a margin of one pixel. `pixels` index it, and `sides` count clockwise from the top.
     """
     offsets, doubts = np.empty((2, len(pixels)), np.float32)
 
     def work(start: int, stop: int) -> None:
         part = slice(start, stop)
-        sides = read_only(pixels[part]), read_only(steps[part])
-        _offsets(shares, ranks.reshape(-1), *sides, offsets[part], doubts[part])
+        _offsets(shares, ranks, pixels[part], sides[part], offsets[part], doubts[part])
 
     map_chunks(work, len(pixels))
     return offsets, doubts
@@ -96,7 +96,7 @@ def _opacity(shares: Shares, y: int, x: int) -> float:
     return float(min(shares.alpha[y, x] / shares.full_alpha[shares.labels[y, x]], 1.0))
 
 
-@kernel
+@inlined
 def _share(shares: Shares, y: int, x: int, rank: int) -> float:
     height, width = shares.labels.shape
     if not (0 <= y < height and 0 <= x < width):
@@ -146,36 +146,34 @@ def _keep_lines(shares: Shares, areas: Array, top: int, bottom: int, ranks: Byte
 
 
 @inlined
-def _share_at(shares: Shares, pixel: int, rank: int) -> float:
-    """For an index into a map with a margin."""
-    row, column = divmod(pixel, shares.labels.shape[1] + 2)
-    return _share(shares, row - 1, column - 1, rank)
-
-
-@kernel
-def _intrusion(shares: Shares, ranks: Bytes, pixel: int, step: int) -> tuple[float, float]:
-    """How far the rank across this side reaches into the pixel, and by how much that may be off.
+def _intrusion(
+    shares: Shares, ranks: Bytes, y: int, x: int, down: int, across: int
+) -> tuple[float, float]:
+    """How far a neighbor's rank reaches into a pixel, and by how much that may be off.
 
     A line one pixel wide has that rank on both sides. It lies against the side that it spills over.
     """
-    own, other = np.int64(ranks[pixel]), np.int64(ranks[pixel + step])
-    share = _share_at(shares, pixel, int(other))
-    if ranks[pixel - step] != other or share == 0:
+    own, other = np.int64(ranks[y + 1, x + 1]), np.int64(ranks[y + 1 + down, x + 1 + across])
+    share = _share(shares, y, x, other)
+    if ranks[y + 1 - down, x + 1 - across] != other or share == 0:
         return share, 0.0
-    ahead, behind = _share_at(shares, pixel + step, int(own)), _share_at(shares, pixel - step, int(own))
-    faint = 0.01
-    spilled = ahead + behind + 2 * faint
-    return share * (behind + faint) / spilled, share * faint / spilled
+    ahead = _share(shares, y + down, x + across, own)
+    behind = _share(shares, y - down, x - across, own)
+    spilled = ahead + behind + 2 * _FAINT
+    return share * (behind + _FAINT) / spilled, share * _FAINT / spilled
 
 
 @kernel
 def _offsets(
-    shares: Shares, ranks: Bytes, pixels: Array, steps: Array, offsets: Array, doubts: Array
+    shares: Shares, ranks: Bytes, pixels: Array, sides: Bytes, offsets: Array, doubts: Array
 ) -> None:
     for i in range(len(pixels)):
-        pixel, step = np.int64(pixels[i]), np.int64(steps[i])
+        row, column = divmod(np.int64(pixels[i]), ranks.shape[1])
+        side = np.int64(sides[i])
+        down, across = (0, 2 - side) if side & 1 else (side - 1, 0)
         offsets[i] = doubts[i] = 0
-        if ranks[pixel + step] != OUTSIDE:
-            inward, doubt = _intrusion(shares, ranks, pixel, step)
-            outward, other_doubt = _intrusion(shares, ranks, pixel + step, -step)
+        if ranks[row + down, column + across] != OUTSIDE:
+            y, x = row - 1, column - 1
+            inward, doubt = _intrusion(shares, ranks, y, x, down, across)
+            outward, other_doubt = _intrusion(shares, ranks, y + down, x + across, -down, -across)
             offsets[i], doubts[i] = outward - inward, max(doubt, other_doubt)

@@ -42,7 +42,7 @@ def trace(blends: Blends, stack: Sequence[int], cut_out: bool = False) -> Tracin
     if cell > 1 or (is_photograph(blends) and has_hard_edges(blends.image, loops)):
         offsets = doubts = np.zeros(len(loops.pixels), np.float32)
     else:
-        offsets, doubts = edge_offsets(shares, loops.ranks, loops.pixels, loops.steps)
+        offsets, doubts = edge_offsets(shares, loops.ranks, loops.pixels, loops.sides)
 
     must_show = _must_show(opacities, cut_out)
     is_hidden = ~must_show[loops.own, loops.neighbor] & (loops.neighbor != OUTSIDE)

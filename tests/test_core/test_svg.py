@@ -42,9 +42,10 @@ def written(folder, blends, layers, **options):
     return (folder / "layers.svg").read_text("utf-8"), note
 
 
-def of_labels(folder, labels, stack, cut_out=False):
+def of_labels(folder, labels, stack, cut_out=False, grain=10):
     """Labels as a photograph's would be, with each class in its own color."""
-    blends = Blends.of(Image(COLORS[labels]), labels.astype(np.uint8))
+    pixels = COLORS[labels] + np.random.default_rng(0).normal(0, grain, (*labels.shape, 3))
+    blends = Blends.of(Image(pixels.clip(0, 255).astype(np.uint8)), labels.astype(np.uint8))
     layers = [SvgLayer(label, "", tuple(COLORS[label])) for label in stack]
     return written(folder, blends, layers, cut_out=cut_out)
 
@@ -171,12 +172,13 @@ def test_a_hidden_class_stays_empty_inside_an_upper_one(tmp_path):
     st.permutations(range(5)),
     st.integers(0, 5),
     st.booleans(),
+    st.sampled_from([0, 10, 10]),
 )
 def test_any_labels_are_drawn_in_their_places(
-    tmp_path_factory, seed, shape, blur, order, count, cut_out
+    tmp_path_factory, seed, shape, blur, order, count, cut_out, grain
 ):
     labels, stack = blotches(seed, shape, blur), order[:count]
-    svg, _ = of_labels(tmp_path_factory.mktemp("svg"), labels, stack, cut_out)
+    svg, _ = of_labels(tmp_path_factory.mktemp("svg"), labels, stack, cut_out, grain)
     assert "nan" not in svg
     centers = np.asarray(render(svg, 5 * shape[1], None))[2::5, 2::5]
     for label in range(5):
