@@ -12,7 +12,7 @@ from core.models.false_colors import FALSE_COLORS
 from core.models.fitted import Matrix
 from core.models.known_values import KnownValues
 from core.models.lighting import Lighting
-from core.models.taught.context import FEATURES_PER_CLASS
+from core.models.taught.context import context_kinds
 from core.models.taught.network import Network
 from core.models.taught.pyramid import Planes
 from core.regions.strokes import Stroke
@@ -42,7 +42,7 @@ class TaughtWeights:
 
     def __post_init__(self) -> None:
         features, count = len(self.planes.feature_kinds()), len(self.class_ids)
-        shapes = (features, count), (features + FEATURES_PER_CLASS * count, count)
+        shapes = (features, count), (features + len(context_kinds(count)), count)
         if (self.first.shape, self.second.shape) != shapes:
             raise UserError("The networks do not fit the classes and channels.")
         channels = len(self.planes.channel_peaks)

@@ -357,7 +357,10 @@ def _run_knots(
         count = _find_corners(points, tolerances, stretches, count)
         stretches[count]["has_corner"] = True
     stretches[0]["has_corner"] = stretches[count]["has_corner"]
-    stretches[0]["corner"], stretches[0]["cut"] = stretches[count]["corner"], stretches[count]["cut"]
+    stretches[0]["corner"], stretches[0]["cut"] = (
+        stretches[count]["corner"],
+        stretches[count]["cut"],
+    )
 
     before, first_size, first = _size(stretches[count - 1]), _size(stretches[0]), np.int64(0)
     for index in range(count):
@@ -379,7 +382,10 @@ def _run_knots(
     if is_closed:
         knots[placed] = knots[0]
     else:
-        for knot, stretch, index in ((knots[0], stretches[0], 0), (knots[placed], stretches[count - 1], size)):
+        for knot, stretch, index in (
+            (knots[0], stretches[0], 0),
+            (knots[placed], stretches[count - 1], size),
+        ):
             knot["position"], knot["direction"] = _end_line(points, stretch, index == 0)
             knot["index"], knot["cut"], knot["is_corner"] = index, 0, True
             knot["support"] = _size(stretch)

@@ -53,7 +53,9 @@ def rank_map(shares: Shares, finds_lines: bool) -> Bytes:
     ranks = look_up(shares.rank_of, shares.labels)
     areas = count_labels(shares.labels[::3]) if finds_lines else np.zeros(256, np.int64)
     if finds_lines or len(shares.alpha):
-        map_chunks(lambda top, bottom: _keep_lines(shares, areas, top, bottom, ranks), len(ranks), 128)
+        map_chunks(
+            lambda top, bottom: _keep_lines(shares, areas, top, bottom, ranks), len(ranks), 128
+        )
     return ranks
 
 
@@ -119,7 +121,10 @@ def _is_on_line(shares: Shares, y: int, x: int, rank: int) -> bool:
         return False
     for down in range(2):
         across = 1 - down
-        before, after = _share(shares, y - down, x - across, rank), _share(shares, y + down, x + across, rank)
+        before, after = (
+            _share(shares, y - down, x - across, rank),
+            _share(shares, y + down, x + across, rank),
+        )
         if before <= own > after:
             left = min(before, _share(shares, y - 2 * down, x - 2 * across, rank))
             right = min(after, _share(shares, y + 2 * down, x + 2 * across, rank))

@@ -12,7 +12,15 @@ from core.tracing.loops import Loops
 from core.tracing.nodes import Nodes, corner_nodes, in_order
 from core.tracing.outlines import Outliner
 from core.tracing.pixel_art import has_hard_edges, is_pixel_art, square_nodes
-from core.tracing.ranks import BOTTOM, EMPTY, OUTSIDE, edge_offsets, is_photograph, rank_map, shares_of
+from core.tracing.ranks import (
+    BOTTOM,
+    EMPTY,
+    OUTSIDE,
+    edge_offsets,
+    is_photograph,
+    rank_map,
+    shares_of,
+)
 
 _NEARLY_OPAQUE = 0.98
 

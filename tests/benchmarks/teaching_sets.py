@@ -62,14 +62,15 @@ SETS = {
 }
 
 
-def simulated_strokes(labels, seed, per_class=4):
-    """A few wavy lines, 3 pixels wide, in each class. They keep a pixel from its borders."""
+def simulated_strokes(labels, seed, careful=True):
+    """Wavy lines, 3 pixels wide. A careful user paints four in each class, up to a pixel from
+    its borders. A hasty one paints two, down the middle of things."""
     rng, strokes = np.random.default_rng(seed), np.full(labels.shape, UNMARKED, np.uint8)
     for label in set(np.unique(labels)) - {UNMARKED}:
-        inside = ndimage.binary_erosion(labels == label)
-        inside = inside if inside.any() else labels == label
+        depth = ndimage.distance_transform_cdt(labels == label, "taxicab")
+        inside = depth > min(1 if careful else np.quantile(depth[depth > 0], 0.7), depth.max() - 1)
         lines, places = np.zeros(labels.shape, bool), np.argwhere(inside)
-        for start in places[rng.integers(len(places), size=per_class)]:
+        for start in places[rng.integers(len(places), size=4 if careful else 2)]:
             angles = rng.uniform(0, 7) + np.cumsum(rng.normal(0, 0.05, max(labels.shape) // 5))
             path = start + np.cumsum(np.c_[np.sin(angles), np.cos(angles)], axis=0)
             y, x = np.clip(np.r_[[start], path].round().astype(int), 0, np.add(labels.shape, -1)).T

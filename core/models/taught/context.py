@@ -7,13 +7,21 @@ import numpy as np
 
 from core.base.arrays import Array, read_only
 from core.models.taught.network import Network
-from core.models.taught.pyramid import GRID, Level, Pyramid, shape_at
+from core.models.taught.pyramid import GRID, FeatureKind, Level, Pyramid, shape_at
 from core.models.taught.pyramid_kernels import halved, halved_peaks
 
 CONTEXT_HALO = GRID
 _LEVELS = range(2, 7)
 _WITH_PEAKS = range(3, 6)
-FEATURES_PER_CLASS = len(_LEVELS) + len(_WITH_PEAKS)
+
+
+def context_kinds(classes: int) -> list[FeatureKind]:
+    """In the order of `context_of`."""
+    kinds = []
+    for level in _LEVELS:
+        kinds += [FeatureKind("mean", level, None)] * classes
+        kinds += [FeatureKind("highest", level, None)] * classes * (level in _WITH_PEAKS)
+    return kinds
 
 
 def context_of(first: Network, pyramid: Pyramid) -> tuple[Level, ...]:

@@ -30,10 +30,12 @@ _STRIP_ROWS = 32
 
 
 class FeatureKind(NamedTuple):
-    """How a feature answers to a change of lighting."""
+    """What a feature is, from which it follows how lighting and borders change it."""
 
-    follows: Literal["value", "contrast", "root of contrast"]
-    plane: int = 0
+    measure: Literal["mean", "highest", "lowest", "curvature", "roughness"]
+    level: int
+    plane: int | None = 0
+    """None for a class's probability."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,12 @@ class Planes:
         return [kind for level in range(TOP_LEVEL + 1) for kind in self._kinds_at(level)]
 
     def _kinds_at(self, level: int) -> Iterator[FeatureKind]:
-        rough = FeatureKind("root of contrast")
-        yield from (FeatureKind("value", plane) for plane in range(self.count))
-        yield from [FeatureKind("value")] * 2 * (level in _WITH_EXTREMES)
+        yield from (FeatureKind("mean", level, plane) for plane in range(self.count))
+        if level in _WITH_EXTREMES:
+            yield from (FeatureKind("highest", level), FeatureKind("lowest", level))
+        rough = FeatureKind("roughness", level)
         yield from [rough] * len(_POOLED_SLOPES.get(level, ()))
-        yield from [rough, FeatureKind("contrast"), rough] * (level in _WITH_SHAPE)
+        yield from [rough, FeatureKind("curvature", level), rough] * (level in _WITH_SHAPE)
 
 
 class Level(NamedTuple):

@@ -37,9 +37,9 @@ class Relighting:
         kinds, count = planes.feature_kinds(), features.shape[1]
         anchors, centering = planes.count + np.arange(planes.count), np.eye(count, dtype=f32)
         of_plane, powers = np.zeros(count, int), np.zeros(count, f32)
-        for index, (follows, plane) in enumerate(kinds):
-            of_plane[index], powers[index] = plane, 0.5 if follows == "root of contrast" else 1
-            if follows == "value" and index not in anchors:
+        for index, (measure, _, plane) in enumerate(kinds):
+            of_plane[index], powers[index] = plane, 0.5 if measure == "roughness" else 1
+            if measure in ("mean", "highest", "lowest") and index not in anchors:
                 centering[anchors[plane], index] = -1
         means, spread = features[:, anchors].mean(axis=0), features[:, anchors].std(axis=0).max()
         if planes.channel_peaks:

@@ -11,7 +11,8 @@ from core.base.arrays import Array, Bytes, Floats
 from core.base.lazy import lazy
 from core.base.parallel import checkpoint, map_items
 from core.base.signals import uninterrupted
-from core.models.taught.context import context_of
+from core.models.taught.borders import beside_borders
+from core.models.taught.context import context_kinds, context_of
 from core.models.taught.examples import Examples, chances
 from core.models.taught.network import Network
 from core.models.taught.pyramid import Planes, interpolated
@@ -111,13 +112,20 @@ class Lesson:
             random_state=self.seed,
         )
         snapshots = []
+
+        def varied(examples: Array) -> Array:
+            if not self.has_masks:
+                beside_borders(rng, examples, kinds[: examples.shape[1]])
+            return relighting.relit(rng, examples @ relighting.centering)
+
+        kinds = [*self.planes.feature_kinds(), *context_kinds(len(self.labels))]
         relighting = Relighting.of(self.planes, typical := features[drawn()])
-        typical = relighting.relit(rng, typical @ relighting.centering)
+        typical = varied(typical)
         mean, spread = typical.mean(axis=0), typical.std(axis=0) + np.float32(_LEAST_SPREAD)
         for _ in range(rounds):
             checkpoint()
             some = drawn()
-            relit = relighting.relit(rng, features[some] @ relighting.centering)
+            relit = varied(features[some])
             with uninterrupted():  # scikit-learn would swallow a Ctrl-C.
                 classifier.partial_fit(
                     (relit - mean) / spread, self.example_labels[some], classes=self.labels
