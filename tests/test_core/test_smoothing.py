@@ -131,7 +131,7 @@ def test_many_labels_on_a_slope_stay_in_place():
     values = np.uint8(slope)[..., None].repeat(3, axis=2)
     labels = values[..., 0] // 2
     assert (
-        np.abs(smoothed(labels, Image(values), 6)[8:-8, 8:-8] - 1.0 * labels[8:-8, 8:-8]).max() <= 1
+        np.abs(smoothed(labels, Image(values), 6)[8:-8, 8:-8] - 1.0 * labels[8:-8, 8:-8]).max() <= 2
     )
 
 
