@@ -9,11 +9,12 @@ import numpy as np
 from core.base.arrays import Array, Mask, aligned_rows, whole_pixels
 from core.base.parallel import map_chunks
 from core.errors import UserError
-from core.features import filter_kernels
+from core.features import filter_kernels, grain_kernels
 
 FILTERS = ("off", "auto", "median", "gaussian")
 
-_BAND_ROWS = 96
+_BAND_ROWS, _BLOCK_COLUMNS = 96, 208
+_BAND_MARGINS = 10  # A band is at least this many margins high, since they are filtered twice.
 _BLUR_REACH = 3.0  # In standard deviations.
 
 _PATCH = 8
@@ -25,6 +26,7 @@ _MIN_SPECKS, _MIN_SPECK_SHARE = 12, 0.001
 # Standard deviations, on values from 0 to 1. Clean photographs have up to half of the first, and
 # mending specks leaves a roughness of its own, below the second.
 _MIN_GRAIN, _MIN_GRAIN_AFTER_SPECKS = 0.014, 0.05
+_HEAVY_GRAIN = 0.045  # It leaves no fine detail of hue that is worth the time to look for.
 
 
 def denoise(pixels: Array, method: str, included: Mask | None = None) -> tuple[Array, str]:
@@ -45,7 +47,7 @@ def denoise(pixels: Array, method: str, included: Mask | None = None) -> tuple[A
 
 
 def _auto(pixels: Array, included: Mask | None) -> tuple[Array, str]:
-    """Mend any specks, then blur as much as any grain calls for."""
+    """Mend any specks, then filter as much as any grain calls for."""
     patches = _patches(pixels, included)
     done, least = [], _MIN_GRAIN
     if share := _speck_share(patches):
@@ -55,10 +57,9 @@ def _auto(pixels: Array, included: Mask | None) -> tuple[Array, str]:
     patches = patches[patches.any(axis=(1, 2, 3))]  # Speckle leaves black as it is.
     if len(patches) >= _MIN_PATCHES:
         color, gray = _spectra(patches)
-        if (grain := _grain(color)) > least:
-            sigma = 8 * grain**0.5
-            pixels = _blur_color(pixels, included, sigma, _variance_law(patches, color))
-            done.append(f"Gaussian blur, σ {sigma:.1f} in color, less in brightness")
+        if (grain := _color_grain(patches, color)) > least:
+            pixels = _remove_grain(pixels, included, grain, _variance_law(patches, color))
+            done.append(f"wavelet filter on grain of {grain:.1%}")
         elif (grain := _grain(gray)) > least:
             sigma = 3.5 * grain**0.5
             pixels = _blur(pixels, included, sigma)
@@ -125,6 +126,13 @@ def _grain(spectra: Array) -> float:
     return sqrt(fine) if fine > coarse / 2 else 0.0
 
 
+def _color_grain(patches: Array, spectra: Array) -> float:
+    """As `_grain` or, if heavy, that of the brightest patches, since speckle spares dark ones."""
+    brightest = np.argsort(patches.mean(axis=(1, 2, 3)))[-max(len(patches) // 8, _MIN_PATCHES) :]
+    typical, bright = _grain(spectra), _grain(spectra[brightest])
+    return bright if typical <= _MIN_GRAIN and bright > _HEAVY_GRAIN else typical
+
+
 def _variance_law(patches: Array, spectra: Array) -> tuple[float, float]:
     """Fit the noise's variance at a value v as floor + slope·v²: Gaussian noise plus speckle."""
     squares, variances = np.mean(patches.mean(axis=(2, 3)) ** 2, axis=1), _power(spectra, _FINE)
@@ -152,25 +160,31 @@ def _blur(pixels: Array, included: Mask | None, sigma: float) -> Array:
     weights = _bell(sigma)
 
     def filter_tile(tile: Array, result: Array) -> None:
-        filter_kernels.blur(tile, weights, _scratch_rows(tile), result)
+        filter_kernels.blur(tile, weights, aligned_rows(2, -(-tile.shape[1] // 16) * 16), result)
 
     return _in_bands(pixels, included, len(weights) - 1, filter_tile)
 
 
-def _blur_color(
-    pixels: Array, included: Mask | None, sigma: float, law: tuple[float, float]
+def _remove_grain(
+    pixels: Array, included: Mask | None, grain: float, law: tuple[float, float]
 ) -> Array:
-    """Blur brightness far less than color, since it holds most of the shapes."""
-    wide, narrow = _bell(sigma), _bell(sigma / 3)
+    """Keep, at each scale, only the detail that stands out of noise that follows `law`."""
     white, (floor, slope) = int(np.iinfo(pixels.dtype).max), law
-    variance = floor * white**2, slope
+    variance, margin = (floor * white**2, slope), grain_kernels.MARGIN
     tones = np.rint(_unclipped(np.linspace(0, 1, white + 1), floor, slope) * white)
-    tones = tones.astype(pixels.dtype)
+    tones, finest_hue = tones.astype(pixels.dtype), 2 if grain > _HEAVY_GRAIN else 1
 
     def filter_tile(tile: Array, result: Array) -> None:
-        filter_kernels.blur_color(tile, wide, narrow, variance, tones, _scratch_rows(tile), result)
+        height, width = len(tile), _BLOCK_COLUMNS + 2 * margin
+        planes = aligned_rows(grain_kernels.PLANES, height * width)
+        halves = aligned_rows(grain_kernels.PLANES, (height + 1) // 2 * width // 2)
+        planes[:], halves[:] = 0, 0  # Stray bits in the margins could be slow to compute with.
+        for left in range(0, pixels.shape[1], _BLOCK_COLUMNS):
+            grain_kernels.remove_grain(
+                tile, left, variance, finest_hue, tones, planes, halves, result
+            )
 
-    return _in_bands(pixels, included, len(wide) - 1, filter_tile)
+    return _in_bands(pixels, included, margin, filter_tile)
 
 
 def _unclipped(means: Array, floor: float, slope: float) -> Array:
@@ -179,10 +193,6 @@ def _unclipped(means: Array, floor: float, slope: float) -> Array:
     draws = [NormalDist().inv_cdf(share) for share in (np.arange(100) + 0.5) / 100]
     noisy = values + np.outer(draws, np.sqrt(floor + slope * values**2))
     return np.asarray(np.interp(means, noisy.clip(0, 1).mean(axis=0), values))
-
-
-def _scratch_rows(tile: Array) -> Array:
-    return aligned_rows(3, -(-tile.shape[1] // 16) * 16)
 
 
 def _bell(sigma: float) -> Array:
@@ -210,7 +220,7 @@ def _in_bands(
             original = whole_pixels(pixels[start:stop])
             np.copyto(whole_pixels(result[start:stop]), original, where=~included[start:stop])
 
-    map_chunks(filter_band, height, _BAND_ROWS)
+    map_chunks(filter_band, height, max(_BAND_ROWS, _BAND_MARGINS * margin))
     return result
 
 

@@ -63,43 +63,6 @@ def blur(tile: Array, weights: Array, rows: Array, result: Array) -> None:
             out[x] = blurred[x] + np.float32(0.5)
 
 
-@summing_kernel
-def blur_color(
-    tile: Array,
-    wide_weights: Array,
-    narrow_weights: Array,
-    variance: tuple[float, float],
-    tones: Array,
-    rows: Array,
-    result: Array,
-) -> None:
-    """Take color from a wide blur and brightness from a narrow one, then map through `tones`.
-
-    Brightness also keeps the detail that stands out of the noise, whose `variance` at a value v
-    is the first number, plus the second times v².
-    """
-    margin, length = len(wide_weights) - 1, result.shape[1]
-    columns, wide, narrow = rows[0], rows[1, :length], rows[2, :length]
-    floor, slope = np.float32(3 * variance[0] + 1), np.float32(variance[1])
-    third, standing_out, white = np.float32(1 / 3), np.float32(12), np.float32(len(tones) - 1)
-    for y in range(len(result)):
-        _blur_row(tile, y + margin, wide_weights, columns, wide)
-        _blur_row(tile, y + margin, narrow_weights, columns, narrow)
-        row, out = tile[y + margin, 3 * margin :], result[y]
-        for pixel in range(length // 3):
-            r, g, b = 3 * pixel, 3 * pixel + 1, 3 * pixel + 2
-            brightness = narrow[r] + narrow[g] + narrow[b]
-            detail = np.float32(row[r] + row[g] + row[b]) - brightness
-            noise = floor + slope * (wide[r] ** 2 + wide[g] ** 2 + wide[b] ** 2)
-            brightness += detail**3 / (detail**2 + standing_out * noise)
-            shift = third * (brightness - wide[r] - wide[g] - wide[b])
-            wide[r], wide[g], wide[b] = wide[r] + shift, wide[g] + shift, wide[b] + shift
-        for x in range(length):
-            out[x] = min(max(wide[x] + np.float32(0.5), np.float32(0)), white)
-        for x in range(length):
-            out[x] = tones[out[x]]
-
-
 @kernel
 def spread(tile: Array, gaps: Bytes) -> None:
     """Give each pixel the color of the nearest one whose gap is 0, if that is within its gap."""

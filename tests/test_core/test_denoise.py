@@ -126,7 +126,40 @@ def test_auto_removes_most_of_the_noise(cat, noise, form):
     result, words = denoise(noisy, "auto")
     assert result.dtype == clean.dtype
     assert error(result, clean) < 0.4 * error(noisy, clean)
-    assert words.startswith("median" if noise.kind == "salt-pepper" else "Gaussian")
+    for_grain = "Gaussian" if form is as_gray else "wavelet"
+    assert words.startswith("median" if noise.kind == "salt-pepper" else for_grain)
+
+
+@pytest.mark.parametrize("noise", [Noise("gaussian", 0.01), Noise("speckle", 0.06)])
+def test_auto_flattens_plain_areas_and_keeps_edges_sharp(noise):
+    clean = np.full((200, 300, 3), 60, np.uint8)
+    clean[:, 150:] = 160
+    result = denoise(add_noise(clean, noise, 0), "auto")[0].astype(float)
+    assert result[20:-20, 180:-20].std() < 4.5
+    assert result[:, 150].mean() - result[:, 149].mean() > 65
+
+
+def test_auto_finds_speckle_on_a_subject_against_a_dark_ground(cat):
+    clean = cat // 16
+    clean[80:220, 150:300] = cat[80:220, 150:300]
+    noisy = add_noise(clean, Noise("speckle", 0.06), 0)
+    assert is_left_alone(clean)
+    assert error(denoise(noisy, "auto")[0], clean) < 0.4 * error(noisy, clean)
+
+
+def test_auto_keeps_fine_hues_under_light_grain():
+    stripes = np.broadcast_to(np.arange(200)[:, None] // 4 % 10 == 0, (200, 200, 3))
+    clean = np.where(stripes, np.uint8([180, 100, 20]), np.uint8([20, 100, 180]))
+    result = denoise(add_noise(clean, Noise("gaussian", 0.0005), 0), "auto")[0]
+    assert np.abs(result[:, 41:43].mean(axis=(0, 1)) - [180, 100, 20]).max() < 5
+
+
+def test_blocks_and_bands_leave_no_seams(cat, monkeypatch):
+    noisy = add_noise(cat[:299], Noise("speckle", 0.06), 0)
+    result = denoise(noisy, "auto")[0]
+    monkeypatch.setattr("core.features.denoise._BAND_MARGINS", 100)
+    monkeypatch.setattr("core.features.denoise._BLOCK_COLUMNS", 464)
+    assert np.array_equal(denoise(noisy, "auto")[0], result)
 
 
 @pytest.mark.parametrize("noise", [Noise("gaussian", 0.01), Noise("speckle", 0.06)])
@@ -194,7 +227,7 @@ def test_auto_leaves_the_berkeley_photographs_alone(photographs):
 @pytest.mark.parametrize(
     ("noise", "target"),
     [
-        (Noise("speckle", 0.06), 0.90),
+        (Noise("speckle", 0.06), 0.92),
         (Noise("gaussian", 0.01), 0.90),
         (Noise("salt-pepper", 0.05), 0.90),
         (Noise("salt-pepper", 0.3), 0.88),
