@@ -8,6 +8,7 @@ from skimage.measure import label
 
 from core.clustering.segmentation import segment_image
 from core.clustering.settings import Settings
+from core.images.image import Image
 from core.images.reading import read_image
 from core.regions.smoothing import smoothed
 from tests.benchmarks.common import best_time, bsds_images, large_paths, print_header, print_row
@@ -43,14 +44,25 @@ def effect(photographs, radius, smooth=smoothed):
     return in_total, np.median(np.divide(before, after), axis=0), np.mean(kept)
 
 
+def line_kept(photographs, radius, smooth=smoothed):
+    """The share that keeps its own label, of a red line 1 px wide across each photograph."""
+    kept = []
+    for index, (image, labels) in enumerate(photographs):
+        y, x = np.indices(labels.shape) - np.reshape(labels.shape, (2, 1, 1)) / 2
+        on_line = abs(x * np.sin(index) - y * np.cos(index) + 0.1) < 0.5
+        drawn = Image(np.where(on_line[..., None], np.uint8([255, 0, 0]), image.values))
+        kept.append(np.mean(smooth(np.where(on_line, 4, labels), drawn, radius)[on_line] == 4))
+    return np.mean(kept)
+
+
 def print_patches(step=1):
     photographs = segmented_photographs(step)
     ratios = (f"Times fewer, {kind}, {n}-connected" for kind in ("total", "median") for n in (4, 8))
-    print_header("BSDS, K = 4", *ratios, "Labels kept")
+    print_header("BSDS, K = 4", *ratios, "Labels kept", "Thin line kept")
     methods = [(f"`--smooth {radius}`", radius, smoothed) for radius in RADII]
     for name, radius, smooth in (*methods, ("SciPy's Gaussian vote, σ 3", 6, blurred_vote)):
         in_total, median, kept = effect(photographs, radius, smooth)
-        print_row(name, *in_total, *median, kept)
+        print_row(name, *in_total, *median, kept, line_kept(photographs, radius, smooth))
 
 
 def print_times():
