@@ -77,8 +77,12 @@ class Outliner:
         ends = np.concatenate([groups.firsts[is_open], groups.lasts[is_open]])
         corners = np.concatenate([self._starts[runs], self._ends[runs]])
         height, width = self._loops.ranks.shape
-        positions = junction_points(corners, knots[ends], complex(width - 2, height - 2))
-        rings = self._runs_of_loops
+        rings, spans = self._runs_of_loops, np.abs(self._ends - self._starts)
+        # Junctions that passed each other would turn the shape between them inside out.
+        room = np.where((spans > 0) & ~self._is_hidden, 0.4 * spans, np.inf)
+        reaches = [np.minimum(room, beside(room))[runs] for beside in (rings.before, rings.after)]
+        size = complex(width - 2, height - 2)
+        positions = junction_points(corners, knots[ends], np.concatenate(reaches), size)
         tucks = -1.0 * rings.before(self._is_hidden)[runs], rings.after(self._is_hidden)[runs]
         is_directed = knots["support"][ends] > 2
         positions += _TUCK * np.concatenate(tucks) * knots["direction"][ends] * is_directed
@@ -104,11 +108,18 @@ class Outliner:
         return Nodes(nodes.points, chosen[nodes.owners])
 
     def _along_border(self, chosen: Array) -> Nodes:
-        """Only the image's corners: the runs before and after end on the border."""
+        """The image's corners, and the ends that no visible edge supplies."""
         loops, (items, groups) = self._loops, self._sides_of(chosen)
         turns = loops.sides[items] != loops.groups.before(loops.sides)[items]
         turns[groups.firsts] &= self._is_closed[chosen]
-        return corner_nodes(loops.starts(items[turns]), groups.spread(chosen)[turns])
+        rings = self._runs_of_loops
+        after_hidden = chosen[rings.before(self._is_hidden)[chosen]]
+        before_hidden = chosen[rings.after(self._is_hidden)[chosen]]
+        return in_order(
+            corner_nodes(self._starts[after_hidden], after_hidden),
+            corner_nodes(loops.starts(items[turns]), groups.spread(chosen)[turns]),
+            corner_nodes(self._ends[before_hidden], before_hidden),
+        )
 
 
 def _starting_with(is_first: Mask, loops: Groups) -> Array:

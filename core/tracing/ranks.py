@@ -17,7 +17,7 @@ OUTSIDE, EMPTY, BOTTOM = range(3)
 
 _LEAST_LINE = 0.3
 """Of a pixel's width: a fainter line is left out."""
-_FAINT = 0.01
+_FAINT, _SOLID = 0.01, 0.9
 _OPACITY_ROWS = 256
 
 
@@ -121,6 +121,10 @@ def _is_on_line(shares: Shares, y: int, x: int, rank: int) -> bool:
         across = 1 - down
         before, after = _share(shares, y - down, x - across, rank), _share(shares, y + down, x + across, rank)
         if before <= own > after:
+            one = _share(shares, y - across, x - down, rank)
+            other = _share(shares, y + across, x + down, rank)
+            if max(one, other) > _SOLID and min(one, other) < own / 2:
+                continue  # It is the rim of a small shape.
             left = min(before, _share(shares, y - 2 * down, x - 2 * across, rank))
             right = min(after, _share(shares, y + 2 * down, x + 2 * across, rank))
             if before + own + after - left - right - max(left, right) >= _LEAST_LINE:
@@ -160,7 +164,7 @@ def _intrusion(
     ahead = _share(shares, y + down, x + across, own)
     behind = _share(shares, y - down, x - across, own)
     spilled = ahead + behind + 2 * _FAINT
-    return share * (behind + _FAINT) / spilled, share * _FAINT / spilled
+    return share * (behind + _FAINT) / spilled, share * max(_FAINT / spilled, 0.25)
 
 
 @kernel

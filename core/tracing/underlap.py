@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from core.base.arrays import Array, Bytes, Mask
-from core.base.jit import kernel
+from core.base.jit import inlined, kernel
 from core.base.parallel import map_chunks
 from core.tracing.groups import Groups
 from core.tracing.knots import RUNS_AT_ONCE
@@ -59,6 +59,13 @@ def _depth(ranks: Bytes, must_show: Mask, point: complex, normal: complex) -> fl
     return max(depth, 0.0)
 
 
+@inlined
+def _onto_border(place: float, size: float) -> float:
+    if min(place, size - place) > 1:
+        return place
+    return 0.0 if 2 * place < size else size
+
+
 @kernel
 def _push_under(
     ranks: Bytes, must_show: Mask, points: Array, normals: Array, leeways: Array
@@ -74,12 +81,11 @@ def _push_under(
         depth = _depth(ranks, must_show, points[i], normal)
         point, leeways[i] = points[i] + normal * depth, max(_LEEWAY * depth, _LEAST_LEEWAY)
         x, y = point.real, point.imag
+        if depth > 1.5:
+            x, y = _onto_border(x, width), _onto_border(y, height)
         if depth > 2:  # Whole numbers are shorter to write.
             x, y = np.rint(x), np.rint(y)
             leeways[i] -= 0.3
-        if depth > 1:
-            x = 0.0 if x < 1.5 else width if x > width - 1.5 else x
-            y = 0.0 if y < 1.5 else height if y > height - 1.5 else y
         points[i] = complex(min(max(x, 0.0), width), min(max(y, 0.0), height))
         i = min(i + 1 + int(depth / 3), count - 1) if i < count - 1 else count
 
