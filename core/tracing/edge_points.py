@@ -8,8 +8,8 @@ from core.base.arrays import Array, Mask
 from core.tracing.groups import Groups
 from core.tracing.loops import NORMALS, Loops
 
-_CLEAN, _STAIRCASE = 0.17, 0.62
-"""Tolerances in pixels: of an anti-aliased edge, and of one that is only known to the pixel."""
+_CLEAN, _NOISIEST, _STAIRCASE = 0.17, 0.5, 0.62
+"""Tolerances in pixels: of an anti-aliased edge, a noisy one, and one only known to the pixel."""
 _AT_CORNER = 0.09
 _NOISE_FACTOR = 10.0
 _LONG_RUN, _NOISE_SAMPLE = 40, 10_000
@@ -57,9 +57,9 @@ def edge_points(
     points = loops.middles(kept) + NORMALS[loops.sides[kept]] * offsets[kept]
     is_measured = groups.spread(~is_staircase & (groups.sizes >= _LONG_RUN))
     noisy = max(_CLEAN, _NOISE_FACTOR * _noise(loops, kept[is_measured], points[is_measured]))
-    tolerances = np.where(is_staircase, _STAIRCASE, min(noisy, _STAIRCASE))
+    tolerances = np.where(is_staircase, _STAIRCASE, min(noisy, _NOISIEST))
     # Or a small shape would shrink to nothing.
-    tolerances = np.minimum(tolerances, np.where(is_closed, _CLEAN + groups.sizes / 100, np.inf))
+    tolerances = np.minimum(tolerances, _CLEAN + groups.sizes / np.where(is_closed, 100, 40))
     is_exact = is_at_corner[kept] & groups.spread(tolerances < 2 * _CLEAN)
     tolerances = np.where(is_exact, _AT_CORNER, groups.spread(tolerances) + 0.7 * doubts[kept])
     return EdgePoints(points, tolerances, groups, is_closed)

@@ -44,7 +44,7 @@ _STRETCH = np.dtype(
 RUNS_AT_ONCE = 256
 _CORNER = 3.0
 """In tolerances, how far an arc between two stretches' middles must miss their crossing."""
-_ROUNDING = 0.25
+_ROUNDING = 0.42
 """In pixels, how far anti-aliasing moves the points next to a corner."""
 _MOST_CUT_POINTS, _LONGEST_TIP = 5, 4.0
 
@@ -235,13 +235,14 @@ def _is_corner(points: Array, tolerances: Array, one: Array, other: Array, cut: 
         nearest = min(nearest, _length(points[i] - corner))
         before = _seen_from(points[i], corner, one["direction"])
         after = _seen_from(points[i], corner, -other["direction"])
-        if min(_from_ray(before), _from_ray(after)) > tolerances[i] + _ROUNDING:
+        if min(_from_ray(before), _from_ray(after)) > max(tolerances[i] + 0.1, _ROUNDING):
             return False
     if angle < 0.5:
         return bool(nearest < 1 + 0.3 * shorter)
-    blur = 0.7 + tolerance
+    blur = 0.75 + tolerance / 3
     # Of a sharp tip, the last pixels are too faint to be labeled. Short lines point badly, though.
-    return bool(nearest < min(blur / math.cos(angle / 2), blur + 0.15 * shorter, _LONGEST_TIP))
+    trusted = blur + 0.025 * shorter / max(tolerance, 0.15)
+    return bool(nearest < min(blur / math.cos(angle / 2), trusted, _LONGEST_TIP))
 
 
 @kernel
@@ -371,7 +372,7 @@ def _run_knots(
         stretch = stretches[index]
         arriving = _end_line(points, stretches[(index + count - 1) % count], np.bool_(False))
         corner = _crossing(arriving, _end_line(points, stretch, np.bool_(True)))
-        if _length(corner - stretch["corner"]) < 1.5:
+        if _length(corner - stretch["corner"]) < 0.8:
             stretch["corner"] = corner
         if stretch["has_corner"] or stretch["is_straight"]:
             first = np.int64(index)

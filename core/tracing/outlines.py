@@ -16,6 +16,8 @@ from core.tracing.underlap import underlap_nodes
 
 _TUCK = 0.8
 """In pixels, how far an edge goes on where it disappears under another shape."""
+_FARTHEST_FROM_LINE = 0.6
+"""A straight edge that misses its junction by more has to bend toward it."""
 
 
 class Outliner:
@@ -86,6 +88,9 @@ class Outliner:
         tucks = -1.0 * rings.before(self._is_hidden)[runs], rings.after(self._is_hidden)[runs]
         is_directed = knots["support"][ends] > 2
         positions += _TUCK * np.concatenate(tucks) * knots["direction"][ends] * is_directed
+        asides = ((positions - knots["position"][ends]) * knots["direction"][ends].conj()).imag
+        last_segments = np.concatenate([groups.firsts[is_open], groups.lasts[is_open] - 1])
+        knots["starts_line"][last_segments[np.abs(asides) > _FARTHEST_FROM_LINE]] = False
         knots["position"][ends] = positions
         return fit_cubics(edges, knots, groups)
 

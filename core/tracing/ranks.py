@@ -17,7 +17,7 @@ OUTSIDE, EMPTY, BOTTOM = range(3)
 
 _LEAST_LINE = 0.3
 """Of a pixel's width: a fainter line is left out."""
-_FAINT, _SOLID = 0.01, 0.9
+_SOLID = 0.9
 _OPACITY_ROWS = 256
 
 
@@ -155,7 +155,7 @@ def _intrusion(
 ) -> tuple[float, float]:
     """How far a neighbor's rank reaches into a pixel, and by how much that may be off.
 
-    A line one pixel wide has that rank on both sides. It lies against the side that it spills over.
+    A line one pixel wide has that rank on both sides. It lies around the center of its ink.
     """
     own, other = np.int64(ranks[y + 1, x + 1]), np.int64(ranks[y + 1 + down, x + 1 + across])
     share = _share(shares, y, x, other)
@@ -163,8 +163,9 @@ def _intrusion(
         return share, 0.0
     ahead = _share(shares, y + down, x + across, own)
     behind = _share(shares, y - down, x - across, own)
-    spilled = ahead + behind + 2 * _FAINT
-    return share * (behind + _FAINT) / spilled, share * max(_FAINT / spilled, 0.25)
+    width = 1 - share + ahead + behind
+    edge = (ahead - behind) / min(max(width, 1e-3), 1.0) + width / 2
+    return min(max(ahead + 0.5 - edge, 0.0), share + behind), max(1 - width, 0.0) / 2
 
 
 @kernel
