@@ -22,6 +22,19 @@ def svg_of(*shapes, side=SIDE):
     return opening + "".join(shapes) + "</svg>"
 
 
+def circle(x, y, radius, color):
+    return f'<circle cx="{x:.2f}" cy="{y:.2f}" r="{radius:.2f}" fill="{color}"/>'
+
+
+def box(x, y, width, height, color):
+    return f'<rect x="{x}" y="{y}" width="{width}" height="{height}" fill="{color}"/>'
+
+
+def line(x1, y1, x2, y2, color, width):
+    stroke = f'stroke="{color}" stroke-width="{width:.2f}"'
+    return f'<path d="M{x1:.2f} {y1:.2f}L{x2:.2f} {y2:.2f}" {stroke}/>'
+
+
 def distinct_colors(rng, count, apart=12):
     """Hex colors, at least this ΔE from each other and from white."""
     colors = [np.full(3, 255)]
@@ -36,10 +49,10 @@ def shape(rng, color, x, y, radius):
     kind = rng.integers(5)
     turn = f'transform="rotate({rng.choice([0, rng.uniform(0, 90)]):.1f} {x:.2f} {y:.2f})"'
     if kind == 0:
-        return f'<circle cx="{x:.2f}" cy="{y:.2f}" r="{radius:.2f}" fill="{color}"/>'
+        return circle(x, y, radius, color)
     if kind == 1:
-        box = f'x="{x - radius:.2f}" y="{y - radius / 2:.2f}" width="{2 * radius:.2f}"'
-        return f'<rect {box} height="{radius:.2f}" fill="{color}" {turn}/>'
+        place = f'x="{x - radius:.2f}" y="{y - radius / 2:.2f}" width="{2 * radius:.2f}"'
+        return f'<rect {place} height="{radius:.2f}" fill="{color}" {turn}/>'
     if kind == 2:
         ring = f'cx="{x:.2f}" cy="{y:.2f}" rx="{radius:.2f}" ry="{0.7 * radius:.2f}" fill="none"'
         return f'<ellipse {ring} stroke="{color}" stroke-width="{radius / 3:.2f}" {turn}/>'
@@ -79,9 +92,7 @@ def drawing(seed, text=False, hairlines=False):
         shapes.append(lettering(rng.choice(WORDS), ink, 30, 470, rng.uniform(9, 14)))
         shapes.append(lettering(rng.choice(WORDS), ink, 180, 200, rng.uniform(9, 14)))
     for _ in range(3 * hairlines):
-        x1, y1, x2, y2 = rng.uniform(10, 410, 4)
-        stroke = f'stroke="{ink}" stroke-width="{rng.uniform(0.5, 1.2):.2f}"'
-        shapes.append(f'<path d="M{x1:.2f} {y1:.2f}L{x2:.2f} {y2:.2f}" {stroke}/>')
+        shapes.append(line(*rng.uniform(10, 410, 4), ink, rng.uniform(0.5, 1.2)))
     return svg_of(*shapes)
 
 
@@ -135,3 +146,20 @@ def rgb_of(color):
 def delta_e(colors, others):
     """CIE76, between rows of sRGB from 0 to 255."""
     return np.linalg.norm(from_rgb(colors, "lab") - from_rgb(others, "lab"), axis=1)
+
+
+def true_coverage(svg, color, size=SIDE):
+    """How much of each pixel one fill covers, where colors are written as #rrggbb."""
+    alone = re.sub("#[0-9a-f]{6}", lambda one: "white" if one[0] == color else "black", svg)
+    return np.asarray(render(alone, size, "white" if color == "#ffffff" else "black"))[..., 0] / 255
+
+
+def stacked(layers):
+    """RGBA layers, the lowest first, in normal blending over nothing. From 0 to 255."""
+    color = alpha = 0
+    for layer in layers:
+        levels = layer / np.iinfo(layer.dtype).max
+        opacity = levels[..., 3:]
+        color = color * (1 - opacity) + levels[..., :3] * opacity
+        alpha = alpha * (1 - opacity) + opacity
+    return 255 * np.dstack([color / np.maximum(alpha, 1e-9), alpha])

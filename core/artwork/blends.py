@@ -9,18 +9,21 @@ from core.artwork.fill_parts import FillParts
 from core.artwork.parts import CLASS, COLOR, SHARE, UNMIXED, WHOLE, Mixtures
 from core.artwork.photo_parts import photo_parts
 from core.base.arrays import Array, Bytes, Floats, read_only
-from core.base.jit import kernel
+from core.base.jit import inlined, kernel
 from core.base.parallel import map_bands, map_items
 from core.images.image import Image
 
 _BAND_PIXELS = 1 << 19
 _SAMPLE = 4096
+_HARD, _SMOOTH, _ROUGH = range(3)
+"""The edges of pixel art, of other artwork, and of photographs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Blends:
     image: Image
     mixtures: Mixtures
+    _edges: int
     _samples: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
@@ -49,7 +52,8 @@ class Blends:
         starts = np.cumsum([0, *map(len, parts)])
         map_items(lambda i: _renumber(slots[bands[i]].reshape(-1), starts[i]), range(len(bands)))
         arrays = labels, colors, slots, np.concatenate(parts)
-        return cls(image, Mixtures(*map(read_only, arrays)))
+        edges = _HARD if starts[-1] == 0 else _ROUGH if fills is None else _SMOOTH
+        return cls(image, Mixtures(*map(read_only, arrays)), edges)
 
     def coverage(self, classes: Collection[int], top: int, bottom: int) -> Array:
         """(rows, width) float32: how much of each pixel they cover, times the image's alpha."""
@@ -65,15 +69,14 @@ class Blends:
         its own edge is still smooth, that moves a pixel further under.
         """
         image, (labels, colors, slots, parts) = self.image, self.mixtures
-        first, last = max(top - 1, 0), min(bottom + 1, image.height)
+        first, last = max(top - 2, 0), min(bottom + 2, image.height)
         rows, height = slice(first, last), last - first
         is_above = ~_membership([label, *below])
         out = np.zeros((height, image.width, 4), colors.dtype)
         own, above = np.zeros((2, height + 2, image.width + 2), np.uint8)
         _split(labels[rows], colors[rows], slots[rows], parts, label, is_above, own, above, out)
         alpha = self.alpha_rows(rows)
-        spreads = len(parts) > 0  # Pixel art has no edges to smooth.
-        _stack(own, above, alpha, image.white, spreads, np.empty(image.width, np.uint8), out)
+        _stack(own, above, alpha, image.white, self._edges, np.empty(image.width, np.uint8), out)
         return out[top - first : bottom - first]
 
     def alpha_rows(self, rows: slice) -> Array:
@@ -169,7 +172,7 @@ def _split(
 
 @kernel
 def _stack(
-    own: Bytes, above: Bytes, alpha: Array, white: int, spreads: bool, most: Bytes, out: Array
+    own: Bytes, above: Bytes, alpha: Array, white: int, edges: int, most: Bytes, out: Array
 ) -> None:
     """Set the alpha that leaves a class its share once the layers above have taken theirs."""
     for y in range(len(out)):
@@ -187,14 +190,40 @@ def _stack(
                 line[x, 3] = opacity
             elif share:
                 line[x, 3] = int(white * opacity * share / (white * WHOLE - opacity * higher) + 0.5)
-            elif spreads and higher == WHOLE and opacity == white:
-                v, u = _fullest(own, y, x, most[x])
-                for c in range(3):
-                    line[x, c] = out[v, u, c]
-                line[x, 3] = most[x] * (alpha[v, u] if len(alpha) else white) // WHOLE
+            elif higher == WHOLE and opacity == white and edges != _HARD:
+                if edges == _ROUGH:
+                    spread = max(most[x] + 0, _nearby(own, y, x))
+                else:
+                    spread = most[x] * _is_by_body(own, y, x)
+                if spread:
+                    v, u = _fullest(own, y, x, most[x])
+                    for c in range(3):
+                        line[x, c] = out[v, u, c]
+                    line[x, 3] = spread * (alpha[v, u] if len(alpha) else white) // WHOLE
 
 
-@kernel
+@inlined
+def _nearby(own: Bytes, y: int, x: int) -> int:
+    """A share that is whole where half of a pixel's neighbors have any of the class."""
+    weight = 0
+    for down in range(3):
+        for across in range(3):
+            weight += (own[y + down, x + across] > 0) * (1 + down % 2) * (1 + across % 2)
+    return min(weight * WHOLE // 7, WHOLE)
+
+
+@inlined
+def _is_by_body(own: Bytes, y: int, x: int) -> bool:
+    """Whether the class fills a pixel nearby. A hairline would only grow bold."""
+    height, width = own.shape
+    for v in range(max(y - 1, 0), min(y + 4, height)):
+        for u in range(max(x - 1, 0), min(x + 4, width)):
+            if own[v, u] == WHOLE:
+                return True
+    return False
+
+
+@inlined
 def _fullest(own: Bytes, y: int, x: int, most: int) -> tuple[int, int]:
     for down, across in ((1, 0), (1, 2), (0, 1), (2, 1), (0, 0), (0, 2), (2, 0)):
         if own[y + down, x + across] == most:

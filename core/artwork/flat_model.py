@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from core.artwork.unmixing import HALO, unmix
 from core.base.arrays import Bytes, Floats
+from core.errors import UserError
 from core.images.tiles import Tile
 
 
@@ -17,6 +18,8 @@ class FlatModel:
     halo = HALO
 
     def classify(self, tile: Tile) -> Bytes:
+        if tile.values.shape[2] != 3 or tile.values.dtype.kind != "u":
+            raise UserError("Flat artwork needs a color picture, and this one has raw channels.")
         labels = unmix(tile.values, tile.included, self.fills).labels
         if tile.included is not None:
             labels *= tile.included

@@ -70,25 +70,30 @@ def _dot(a: Color, b: Color) -> float:
 
 @inlined
 def _sides(pixels: Array, classes: Array, at: int, stride: int) -> tuple[int, int]:
-    """The two pixels, of different classes, that this one is most plainly between."""
+    """The step to a pixel of another class, with one of a different class as far behind; and how
+    many steps away they are. It is 0 if this pixel is between no two such."""
     color, own = _color(pixels, at), classes[at]
-    most, near, far = -1.0, at, at
+    most, direction = -1.0, 0
     for reach in (_REACH, 1):
         for step in (1, stride, stride + 1, stride - 1):
             a, b = at - reach * step, at + reach * step
             of_a, of_b = classes[np.uint64(a)], classes[np.uint64(b)]
-            if of_a != of_b and (of_a | of_b) >= 0:
-                to_a, to_b = _minus(_color(pixels, a), color), _minus(_color(pixels, b), color)
-                aa, bb, ab = _dot(to_a, to_a), _dot(to_b, to_b), _dot(to_a, to_b)
-                contrast = aa + bb - 2 * ab
-                # A sliver of a third class along an edge is only a blend of its two sides.
-                is_sliver = ab < -0.9 * np.sqrt(aa * bb) and contrast > 0
-                if contrast > most and (own == of_a) | (own == of_b) | is_sliver:
-                    most = contrast
-                    near, far = (b, a) if own == of_b else (a, b)
-        if most >= 0:
-            break
-    return near, far
+            if of_a == of_b or (of_a | of_b) < 0:
+                continue
+            to_a, to_b = _minus(_color(pixels, a), color), _minus(_color(pixels, b), color)
+            aa, bb, ab = _dot(to_a, to_a), _dot(to_b, to_b), _dot(to_a, to_b)
+            contrast = aa + bb - 2 * ab
+            # A sliver of a third class along an edge is only a blend of its two sides.
+            is_between = ab < 0 and ab * ab > 0.85 * aa * bb
+            is_on_side = (own == of_a) | (own == of_b)
+            toward = -step if own == of_b else step
+            if is_on_side:  # The other class has to begin within two pixels.
+                is_on_side = classes[at + min(reach, 2) * toward] == classes[at + reach * toward]
+            if contrast > most and (is_on_side or (is_between and own != of_a and own != of_b)):
+                most, direction = contrast, toward
+        if direction:
+            return direction, reach
+    return 0, 0
 
 
 @kernel
@@ -101,19 +106,24 @@ def _unmix(pixels: Array, classes: Array, white: int, slots: Array, parts: Array
             line[x] = UNMIXED
             if others == 0:
                 continue
-            near, far = _sides(pixels, classes, at, stride)
-            if near == far:
+            step, reach = _sides(pixels, classes, at, stride)
+            if reach == 0:
                 continue
+            near, far = at - reach * step, at + reach * step
             color, start = _color(pixels, at), _color(pixels, near)
             across = _minus(_color(pixels, far), start)
-            dot, contrast = _dot(_minus(color, start), across), _dot(across, across)
-            if classes[near] == classes[at]:
+            contrast = _dot(across, across) + 1e-9
+            by_color = max(_dot(_minus(color, start), across) / contrast, 0.0)
+            if classes[near] != classes[at]:
+                share = int(WHOLE * by_color + 0.5) * (contrast > 9 * faint)
+            elif others > 1:
                 trust = contrast * contrast / (contrast * contrast + faint * faint)
                 by_place = min((others >> 1) / 16, 0.45)
-                by_color = min(max(dot / (contrast + 1e-9), 0.0), 0.75 if others > 1 else 0.3)
-                share = int(WHOLE * (trust * by_color + (1 - trust) * by_place) + 0.5)
-            else:
-                share = int(WHOLE * dot / contrast + 0.5) if contrast > 16 * faint else 0
+                share = int(WHOLE * (trust * min(by_color, 0.75) + (1 - trust) * by_place) + 0.5)
+            else:  # Further from the border, only the tail of a slope is mixed.
+                rise = _dot(_minus(_color(pixels, at + step), color), across) / contrast
+                is_tail = contrast > 9 * faint and rise > 0.08
+                share = int(WHOLE * min(by_color, 0.3) + 0.5) * is_tail
             if share < 8 or share >= WHOLE:
                 continue
             if share > WHOLE // 2:

@@ -14,8 +14,8 @@ from core.base.parallel import map_bands
 from core.images.srgb import Rgb
 from core.images.tiles import Tile
 
-_UNCHANGED, _SHADED, _FLAT = range(3)
-_FURTHEST_AIM = 24
+_UNCHANGED = -1
+_FURTHEST_AIM = 48
 """How many levels past a color its shades may aim, to make up for those that are clipped."""
 
 
@@ -31,14 +31,15 @@ class Recolored:
 
     def __init__(self, blends: Blends, recolors: Mapping[int, Recolor]) -> None:
         self._blends = blends
-        self._modes = np.full(256, _UNCHANGED, np.uint8)
+        self._kept = np.full(256, _UNCHANGED, np.int32)
+        """By class: how many 256ths of the old color stay."""
         self._tones = np.zeros((256, 256, 3), np.int32)
-        """By class and luma: the new color if it is flat, or else what to add to the old."""
+        """By class and luma: what is added to that."""
         for label, recolor in recolors.items():
-            tones = np.asarray(recolor.color, np.float64)
-            if recolor.keeps_shading:
-                tones = _shading_offsets(blends.sample(label), tones)
-            self._modes[label] = _SHADED if recolor.keeps_shading else _FLAT
+            kept, tones = 0.0, np.asarray(recolor.color, np.float64)
+            if recolor.keeps_shading and len(colors := blends.sample(label)):
+                kept, tones = _shaded(colors, tones)
+            self._kept[label] = round(256 * kept)
             self._tones[label] = np.rint(tones * (blends.image.white / 255))
 
     def rows(self, top: int, bottom: int) -> Array:
@@ -60,9 +61,9 @@ class Recolored:
     def layer(self, label: int, below: Collection[int], top: int, bottom: int) -> Array:
         """As `Blends.layer`."""
         layer = self._blends.layer(label, below, top, bottom)
-        if self._modes[label] != _UNCHANGED:
+        if self._kept[label] != _UNCHANGED:
             white = self._blends.image.white
-            _recolor_layer(layer.reshape(-1, 4), label, self._modes, self._tones, white)
+            _recolor_layer(layer.reshape(-1, 4), label, self._kept, self._tones, white)
         return layer
 
     def _at(self, rows: Array, columns: Array) -> Array:
@@ -71,7 +72,7 @@ class Recolored:
         source = read_only(image.pixels), blends.alpha_rows(slice(None)), labels, slots, parts
         rows, columns = rows.astype(np.uint64), columns.astype(np.uint64)
         out = np.empty((len(rows), len(columns), 4), parts.dtype)
-        tables = self._modes, self._tones, image.white
+        tables = self._kept, self._tones, image.white
         map_bands(lambda at: _recolor(*source, rows[at], columns, *tables, out[at]), out)
         return out
 
@@ -80,19 +81,22 @@ def recolored(blends: Blends, recolors: Mapping[int, Recolor]) -> Recolored:
     return Recolored(blends, recolors)
 
 
-def _shading_offsets(colors: Floats, target: Floats) -> Floats:
-    """(256, 3): by luma, the step from a shade of the mean to the same shade of `target`."""
-    if not len(colors):
-        return np.zeros((256, 3))
+def _shaded(colors: Floats, target: Floats) -> tuple[float, Floats]:
+    """The share of each color to keep and, by luma, what to add, so that each shade of their mean
+    becomes that shade of `target`.
+
+    Differences of hue fade as the color moves, since they would look foreign in the new one.
+    """
     mean, lumas = colors.mean(axis=0), np.arange(256.0)
+    kept = max(1 - float(np.linalg.norm(target - mean)) / 200, 0.25)
     of_colors = np.rint(colors @ LUMA).astype(int)
-    old, aim = _shades(mean, lumas), target
-    for _ in range(6):
+    old, aim = kept * _shades(mean, lumas), target
+    for _ in range(8):
         inside = np.clip(aim, 0, 255)
-        offsets = _shades(inside, lumas + (inside - mean) @ LUMA) - old + (aim - inside)
-        missing = target - np.clip(colors + offsets[of_colors], 0, 255).mean(axis=0)
+        tones = _shades(inside, lumas + (inside - mean) @ LUMA) - old + (aim - inside)
+        missing = target - np.clip(kept * colors + tones[of_colors], 0, 255).mean(axis=0)
         aim = np.clip(aim + missing, target - _FURTHEST_AIM, target + _FURTHEST_AIM)
-    return np.asarray(offsets)
+    return kept, np.asarray(tones)
 
 
 def _shades(color: Floats, lumas: Floats) -> Floats:
@@ -103,19 +107,17 @@ def _shades(color: Floats, lumas: Floats) -> Floats:
 
 @inlined
 def _toned(
-    color: tuple[int, int, int], label: int, modes: Bytes, tones: Array, white: int
+    color: tuple[int, int, int], label: int, kept: Array, tones: Array, white: int
 ) -> tuple[int, int, int]:
     red, green, blue = color
-    if modes[label] == _UNCHANGED:
+    if kept[label] == _UNCHANGED:
         return red, green, blue
-    if modes[label] == _FLAT:
-        return tones[label, 0, 0], tones[label, 0, 1], tones[label, 0, 2]
     weighted = 77 * red + 150 * green + 29 * blue
     luma = np.uint8((weighted + 128) >> 8 if white == 255 else weighted >> 16)
     return (
-        min(max(red + tones[label, luma, 0], 0), white),
-        min(max(green + tones[label, luma, 1], 0), white),
-        min(max(blue + tones[label, luma, 2], 0), white),
+        min(max((red * kept[label] + 128 >> 8) + tones[label, luma, 0], 0), white),
+        min(max((green * kept[label] + 128 >> 8) + tones[label, luma, 1], 0), white),
+        min(max((blue * kept[label] + 128 >> 8) + tones[label, luma, 2], 0), white),
     )
 
 
@@ -125,10 +127,10 @@ def _levels(values: Array, first: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _recolor_layer(layer: Array, label: int, modes: Bytes, tones: Array, white: int) -> None:
+def _recolor_layer(layer: Array, label: int, kept: Array, tones: Array, white: int) -> None:
     for pixel in layer:
         if pixel[3]:
-            pixel[0], pixel[1], pixel[2] = _toned(_levels(pixel, 0), label, modes, tones, white)
+            pixel[0], pixel[1], pixel[2] = _toned(_levels(pixel, 0), label, kept, tones, white)
 
 
 @kernel
@@ -140,7 +142,7 @@ def _recolor(
     parts: Array,
     rows: Array,
     columns: Array,
-    modes: Bytes,
+    kept: Array,
     tones: Array,
     white: int,
     out: Array,
@@ -151,14 +153,14 @@ def _recolor(
             x = columns[j]
             color = _levels(pixels[y, x], 0)
             if slots[y, x] == UNMIXED:
-                color = _toned(color, labels[y, x], modes, tones, white)
+                color = _toned(color, labels[y, x], kept, tones, white)
             else:
                 mixed, changes = parts[np.uint64(slots[y, x])], False
                 red = green = blue = WHOLE // 2
                 for k in range(len(mixed)):
                     label, share = mixed[k, CLASS], mixed[k, SHARE] + 0
-                    changes |= (modes[label] != _UNCHANGED) & (share > 0)
-                    new = _toned(_levels(mixed[k], COLOR), label, modes, tones, white)
+                    changes |= (kept[label] != _UNCHANGED) & (share > 0)
+                    new = _toned(_levels(mixed[k], COLOR), label, kept, tones, white)
                     red += share * new[0]
                     green += share * new[1]
                     blue += share * new[2]

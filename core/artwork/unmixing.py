@@ -20,6 +20,7 @@ _EXACT, _CLOSE, _SOLID, _NOISE = 1, 8, 48, 96  # Distances from a fill, in quart
 _MIXED, _AROUND_SOLID, _PURE = range(3)
 _MOST_CANDIDATES = 7
 _INK_PRICE, _LOOK_ALIKE_PRICE, _OUTLINE_PRICE, _THIRD_PRICE = 10.0, 30.0, 40.0, 6.0
+_NOISY = 4.0
 _LEAST_LINE = 0.3
 """Of a pixel's width. A renderer's seams let up to a quarter of the background through."""
 
@@ -160,14 +161,14 @@ def _survey(nearest: Bytes, distance: Bytes, state: Bytes, y: int, x: int, price
                 continue
             inexact += far > 0
             near += far < _NOISE
-            noisy += (far > _EXACT) & (far < _NOISE)
+            noisy += (far > _EXACT) & (far < _SOLID)
             squares += far * far * (far < _NOISE)
             if state[v, column] != _MIXED:
                 prices[fill] = min(prices[fill], max(apart, 0.5))
     if inexact == 0:
         return 0.0
     # Clean edges have a few pixels that just miss a fill. Noise has many.
-    noise = squares / 16 / max(near, 1) * min(max(4 * noisy / max(near, 1) - 1, 0), 1)
+    noise = squares / 16 / max(near, 1) * min(max(5 * noisy / max(near, 1) - 1.25, 0), 1)
     return 0.4 + noise + 2.0 * at_rim  # Colors that are nearly transparent are stored coarsely.
 
 
@@ -217,7 +218,14 @@ def _cheapest(
 
 @kernel
 def _ink(
-    pixels: Bytes, fills: Floats, nearest: Bytes, y: int, x: int, ground: int, unit: float
+    pixels: Bytes,
+    fills: Floats,
+    nearest: Bytes,
+    y: int,
+    x: int,
+    ground: int,
+    unit: float,
+    is_smeared: bool,
 ) -> int:
     """The fill of a stroke that is too thin to be solid, judged where it is strongest."""
     height, width = nearest.shape
@@ -230,12 +238,32 @@ def _ink(
                 dot = _dot(own, other)
                 if dot > most and dot * dot > 0.97 * _dot(own, own) * _dot(other, other):
                     strongest, most = other, dot
+    if is_smeared:
+        strongest = _with_gathered_chroma(pixels, fills, nearest, y, x, ground, strongest)
     best, least = ground, np.inf
     for fill in range(len(fills)):
         error, share = _along(strongest, _between(fills, ground, fill))
         if fill != ground and error + 4 * unit * (1 - share) < least:
             best, least = fill, error + 4 * unit * (1 - share)
     return best
+
+
+@kernel
+def _with_gathered_chroma(
+    pixels: Bytes, fills: Floats, nearest: Bytes, y: int, x: int, ground: int, offset: Point
+) -> Point:
+    """JPEG smears a stroke's chroma over its ground, but keeps its proportion to luma there."""
+    height, width = nearest.shape
+    luma = blue = red = peak = 0.0
+    for v in range(max(y - HALO, 0), min(y + HALO + 1, height)):
+        for u in range(max(x - HALO, 0), min(x + HALO + 1, width)):
+            if nearest[v, u] != NO_FILL:
+                other = _from(fills, ground, _point(pixels, v, u))
+                luma, blue, red = luma + other[0], blue + other[1], red + other[2]
+                peak = other[0] if other[0] * offset[0] > peak * offset[0] else peak
+    if luma * peak <= 2 * peak * peak or abs(peak) < 20:
+        return offset
+    return peak, blue * peak / luma, red * peak / luma
 
 
 @kernel
@@ -322,9 +350,12 @@ def _unmix(
             count = solid = _solid_candidates(prices, candidates)
             best = _cheapest(point, fills, candidates[:count], prices, unit)
             if best[0] > unit * _INK_PRICE:
-                count = _add(candidates, count, prices, int(alike), _LOOK_ALIKE_PRICE)
+                if solid == 0 or unit <= _NOISY:
+                    count = _add(candidates, count, prices, int(alike), _LOOK_ALIKE_PRICE)
                 for ground in candidates[: min(max(solid, 1), 2)]:
-                    ink = _ink(pixels, fills, nearest, y, x, ground, unit)
+                    ink = _ink(
+                        pixels, fills, nearest, y, x, ground, unit, unit > _NOISY and solid == 1
+                    )
                     count = _add(candidates, count, prices, ink, _INK_PRICE)
                 best = _cheapest(point, fills, candidates[:count], prices, unit)
             if solid > 1 and best[0] > unit * _OUTLINE_PRICE:
