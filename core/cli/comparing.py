@@ -14,6 +14,7 @@ from core.export.report import judgment_report, run_report
 from core.export.run_table import run_columns, run_row
 from core.export.tables import Row, write_table
 from core.features.color_spaces import SPACES
+from core.pipeline.labeling import CleanUp
 from core.render.comparison import Comparison
 
 _TABLES, _ANIMATION = ("compare.csv", "compare.xlsx"), "compare.gif"
@@ -67,7 +68,7 @@ def _compare_one(
     if not console.json:
         cells = [[figure(v) if isinstance(v, float) else v for v in row] for row in rows]
         console.summary(f"{image}\n{table(cells)}")
-    comparison = Comparison.of(runs) if runs else None
+    comparison = Comparison.of(runs, clean_up=CleanUp.of(analysis.project)) if runs else None
     if comparison and comparison.sentence:
         trap = next(iter(runs.values())).trap
         console.summary(

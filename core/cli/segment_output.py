@@ -70,7 +70,9 @@ def _outdated_scores(path: Path, output: Output, console: Console) -> list[Path]
 
 
 @contextmanager
-def image_exports(output: Output, name: str, options: Namespace) -> Iterator[ExportWriter]:
+def image_exports(
+    output: Output, name: str, options: Namespace, console: Console
+) -> Iterator[ExportWriter]:
     """Checks that an image's results can be written, before they are computed."""
     if not options.out:
         yield lambda _: None
@@ -90,6 +92,8 @@ def image_exports(output: Output, name: str, options: Namespace) -> Iterator[Exp
         place, part_of = (places[k], SWEEP) if sweeping else (folder, "")
         exporter = Exporter.of(judgment, options.false_colors, options.slide)
         exporter.write(place, kinds, inputs, overwrite, part_of)
+        for remark in exporter.remarks:
+            console.note(f"{place}: {remark}")
         written.append(place)
         output.renewed.add(name)
 

@@ -32,7 +32,10 @@ def segment(options: Namespace, console: Console) -> None:
     strokes = strokes_of(images, options) if images else {}
     with output_folder(images, options, console) as output:
         for image, folder in in_turn(images, console):
-            with console.working_on(image), image_exports(output, folder, options) as export:
+            with (
+                console.working_on(image),
+                image_exports(output, folder, options, console) as export,
+            ):
                 _segment_one(
                     image, strokes.get(image), names[image], export, output.scores, options, console
                 )

@@ -16,6 +16,8 @@ from core.clustering.segmentation import Segmentation
 from core.clustering.settings import ALGORITHMS
 from core.evaluation.judgment import Judgment
 from core.export import layers, pictures
+from core.export.ora import write_ora
+from core.export.palettes import PALETTE_FILES, write_palettes
 from core.export.records import (
     EXPORT_RECORD,
     Record,
@@ -26,9 +28,12 @@ from core.export.records import (
     without_records,
 )
 from core.export.report import Report, judgment_report, repeatable_report
+from core.export.soft_layers import write_composite, write_soft_layers
 from core.export.tables import class_table, write_table
 from core.export.version_1 import version_1_files
+from core.images.srgb import Rgb, as_rgb
 from core.pipeline.class_map import ClassMap
+from core.pipeline.labeling import NO_CLEAN_UP, CleanUp
 from core.render.comparison import Comparison
 
 
@@ -41,7 +46,12 @@ class Kind:
 
 KINDS = {
     "layers": Kind("Layers, as transparent PNGs", ("layers",)),
+    "soft": Kind("Layers with soft edges", ("soft",)),
     "ora": Kind("Layers for GIMP and Krita", ("layers.ora",)),
+    "svg": Kind("Vector layers", ("layers.svg",)),
+    "plotter": Kind("Vector shapes for a cutter", ("plotter.svg",)),
+    "palette": Kind("Palette", PALETTE_FILES),
+    "composite": Kind("Visible layers, recolored", ("composite.png",)),
     "tiff": Kind("Layer stack for Fiji", ("layers.tif",)),
     "masks": Kind("Black and white masks", ("masks",)),
     "labels": Kind("Label image", ("labels.png",)),
@@ -50,7 +60,11 @@ KINDS = {
     "table": Kind("Table and settings", ("clusters.xlsx", "clusters.csv", "run.json")),
     "animation": Kind("Animation of the run", ("run.gif",)),
 }
-_FOLDERS = {"layers": layers.all_layers, "masks": layers.class_layers}
+_FOLDERS = {
+    "layers": layers.all_layers,
+    "soft": layers.stacked_layers,
+    "masks": layers.class_layers,
+}
 SWEEP = "sweep"
 """What the folder of one K of a range is part of."""
 
@@ -65,6 +79,12 @@ class Exporter:
     false_colors: bool = False
     slide: bool = False
     """Whether the animation fills a slide."""
+    hidden: frozenset[int] = frozenset()
+    """Layers that the composite, the vectors and the palette leave out."""
+    clean_up: CleanUp = NO_CLEAN_UP
+    """For the animation's last frame."""
+    remarks: list[str] = field(default_factory=list)
+    """What the user should know about the files, once they are written."""
 
     @classmethod
     def of(cls, judgment: Judgment, false_colors: bool = False, slide: bool = False) -> "Exporter":
@@ -74,7 +94,8 @@ class Exporter:
         def report() -> Report:
             return repeatable_report(judgment.analysis) | judgment_report(judgment)
 
-        return cls(class_map, report, runs, false_colors, slide)
+        clean_up = CleanUp.of(judgment.analysis.project)
+        return cls(class_map, report, runs, false_colors, slide, clean_up=clean_up)
 
     def files(self, kind: str) -> list[str]:
         if kind in _FOLDERS:
@@ -124,7 +145,13 @@ class Exporter:
     @lazy
     def _result_checksum(self) -> int:
         class_map, source = self.class_map, self.class_map.image.path
-        details = source and source.name, class_map.measures(), class_map.colors.tolist()
+        details: tuple[object, ...] = (
+            source and source.name,
+            class_map.measures(),
+            class_map.colors.tolist(),
+        )
+        if class_map.recolors or self.hidden or class_map.stack != sorted(class_map.stack):
+            details += class_map.recolors, sorted(self.hidden), class_map.stack
         labels = np.ascontiguousarray(class_map.labels).data
         return isal_zlib.crc32(labels, isal_zlib.crc32(ascii(details).encode()))
 
@@ -138,21 +165,52 @@ class Exporter:
             for suffix in (".csv", ".xlsx"):
                 write_table(path.with_suffix(suffix), class_table(self.class_map, report))
             path.with_name("run.json").write_text(json.dumps(report, indent=1), "ascii")
+        elif kind in ("svg", "plotter"):
+            self._write_vectors(path, cut_out=kind == "plotter")
+        elif kind == "palette":
+            source, classes = self.class_map.image.path, self.class_map.classes
+            swatches = [(classes[label].name, color) for label, color in self._visible_colors()]
+            write_palettes(path.parent, source.stem if source else "", swatches)
+        elif kind == "composite":
+            write_composite(path, self.class_map, self.hidden)
+        elif kind == "ora":
+            write_ora(path, self.class_map, self.hidden)
         elif kind == "segmented":
             pictures.write_segmented(path, self.class_map, self.false_colors)
         elif kind == "animation":
             from core.export.gif import Sheet
 
-            Sheet(Comparison.of(self.runs), self.false_colors, self.slide).write_animation(path)
+            Sheet(
+                Comparison.of(self.runs, clean_up=self.clean_up), self.false_colors, self.slide
+            ).write_animation(path)
         else:
             {
                 "layers": layers.write_layers,
-                "ora": layers.write_ora,
+                "soft": write_soft_layers,
                 "tiff": layers.write_tiff,
                 "masks": layers.write_masks,
                 "labels": pictures.write_labels,
                 "overlay": pictures.write_overlay,
             }[kind](path, self.class_map)
+
+    def _visible_colors(self) -> list[tuple[int, Rgb]]:
+        """Of the layers that have pixels, by label, from the bottom."""
+        class_map, colors = self.class_map, self.class_map.layer_colors.round()
+        shown = (one for one in class_map.stack if class_map.counts[one] and one not in self.hidden)
+        return [(label, as_rgb(colors[label])) for label in shown]
+
+    def _write_vectors(self, path: Path, cut_out: bool) -> None:
+        from core.export.svg import SvgLayer, write_svg
+
+        class_map = self.class_map
+        shapes = [
+            SvgLayer(label, class_map.classes[label].title, color)
+            for label, color in self._visible_colors()
+        ]
+        if remark := write_svg(
+            path, class_map.blends, shapes, cut_out, class_map.scale.pixel_size_um
+        ):
+            self.remarks.append(f"{path.name}: {remark}")
 
 
 def outdated(folder: Path, needed: Collection[str] = ()) -> list[Path]:

@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from core.base.arrays import Floats
+from core.base.arrays import Bytes, Floats
 from core.base.parallel import map_items, progress
 from core.images.viewport import Viewport
 from core.models.false_colors import FALSE_COLORS
@@ -99,7 +99,12 @@ class _Drawing:
         self._panes = [
             (
                 (gap + index * (width + gap), title),
-                _Canvas(animation, (width, image_height), sheet.false_colors),
+                _Canvas(
+                    animation,
+                    (width, image_height),
+                    sheet.false_colors,
+                    sheet.comparison.cleaned.get(title),
+                ),
                 _Plot(animation, paths if alike else [animation.path], (width, plot_height), text),
             )
             for index, (title, animation) in enumerate(animations.items())
@@ -129,16 +134,21 @@ class _Drawing:
 
 
 class _Canvas:
-    def __init__(self, animation: Animation, room: tuple[int, int], false_colors: bool) -> None:
+    def __init__(
+        self, animation: Animation, room: tuple[int, int], false_colors: bool, cleaned: Bytes | None
+    ) -> None:
         image = animation.sampled.image
         scale = min(room[0] / image.width, room[1] / image.height)
         view = Viewport.whole(image, max(int(scale * max(image.width, image.height)), 1))
         self.animation, self._visible = animation, LabeledViewport(image, view)
-        self._options = DisplayOptions(false_colors=false_colors)
+        self._options, self._cleaned = DisplayOptions(false_colors=false_colors), cleaned
         self._corner = (room[0] - view.width) // 2, (room[1] - view.height) // 2
 
     def at(self, state: RunState) -> tuple[PIL.Image.Image, tuple[int, int]]:
-        labels = self._visible.labels(self.animation.model(state))
+        if self._cleaned is not None and state.index == self.animation.run.iterations:
+            labels = self._visible.crop(self._cleaned)
+        else:
+            labels = self._visible.labels(self.animation.model(state))
         picture = compose(self._visible.photo, labels, palette(self._options, state.colors))
         return PIL.Image.fromarray(picture), self._corner
 

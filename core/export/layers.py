@@ -1,12 +1,9 @@
-"""One layer per class: as PNGs, as masks, as OpenRaster and as a TIFF stack."""
+"""One layer per class: as PNGs, as masks and as a TIFF stack."""
 
 import math
-import shutil
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 
@@ -15,10 +12,9 @@ from core.base.file_names import safe_name
 from core.base.jit import kernel
 from core.base.parallel import checkpoint, map_items
 from core.export.png import write_png
-from core.images.viewport import thumbnail
 from core.pipeline.class_map import ClassMap
 
-_ALL_LABELS = -1
+ALL_LABELS = -1
 _LARGEST_PLAIN_TIFF = 2**32 - 2**25  # Past it, only the first page is described, as ImageJ does.
 
 
@@ -61,11 +57,21 @@ def all_layers(class_map: ClassMap) -> list[Layer]:
     return layers
 
 
+def stacked_layers(class_map: ClassMap) -> list[Layer]:
+    """`all_layers` from the bottom, with their files numbered in that order."""
+    stack, classes = class_map.stack, class_map.classes
+    files = class_file_names([classes[label].name for label in stack])
+    own = [
+        Layer(label, classes[label].title, file) for label, file in zip(stack, files, strict=True)
+    ]
+    return own + all_layers(class_map)[len(own) :]
+
+
 def write_layers(folder: Path, class_map: ClassMap) -> None:
     folder.mkdir()
     _ = class_map.image.layer_pixels  # Made once, and not by each thread.
     map_items(
-        lambda layer: _write_layer(folder / layer.file_name, class_map, layer.label),
+        lambda layer: write_layer(folder / layer.file_name, class_map, layer.label),
         all_layers(class_map),
     )
 
@@ -82,32 +88,6 @@ def write_masks(folder: Path, class_map: ClassMap) -> None:
 
     folder.mkdir()
     map_items(write, class_layers(class_map))
-
-
-def write_ora(path: Path, class_map: ClassMap) -> None:
-    """Takes the PNGs from a `layers` folder beside `path`, if they were just written there."""
-    image, layers = class_map.image, all_layers(class_map)
-    root = ElementTree.Element("image", version="0.0.5", w=str(image.width), h=str(image.height))
-    stack = ElementTree.SubElement(root, "stack")
-    scratch, folder = path.with_name("ora-parts"), path.with_name("layers")
-    scratch.mkdir()
-    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
-        if not folder.exists():
-            write_layers(folder := scratch / "layers", class_map)
-        archive.writestr("mimetype", "image/openraster")
-        for layer in layers:
-            checkpoint()
-            source = f"data/{layer.label}.png"
-            title = "".join(filter(str.isprintable, layer.name))
-            ElementTree.SubElement(stack, "layer", name=title, src=source, x="0", y="0")
-            archive.write(folder / layer.file_name, source)
-        archive.writestr("stack.xml", ElementTree.tostring(root, "utf-8", xml_declaration=True))
-        _write_layer(scratch / "merged", class_map, _ALL_LABELS)
-        archive.write(scratch / "merged", "mergedimage.png")
-        small = thumbnail(image, min(max(image.width, image.height), 256))
-        write_png(scratch / "small", small.shape, lambda top, bottom: small[top:bottom])
-        archive.write(scratch / "small", "Thumbnails/thumbnail.png")
-    shutil.rmtree(scratch)
 
 
 def write_tiff(path: Path, class_map: ClassMap) -> None:
@@ -151,7 +131,7 @@ def write_tiff(path: Path, class_map: ClassMap) -> None:
     )
 
 
-def _write_layer(path: Path, class_map: ClassMap, label: int) -> None:
+def write_layer(path: Path, class_map: ClassMap, label: int) -> None:
     write_png(
         path,
         class_map.labels.shape,
@@ -175,7 +155,7 @@ def _copy(pixels: Array, alpha: Array, labels: Bytes, label: int, white: int, ou
     channels = len(out) // len(labels)
     for i in range(len(labels)):
         opacity = alpha[i] if len(alpha) else white
-        shown = np.int64((labels[i] == label) | (label == _ALL_LABELS)) & np.int64(opacity > 0)
+        shown = np.int64((labels[i] == label) | (label == ALL_LABELS)) & np.int64(opacity > 0)
         source, target = np.uint64(3 * i), np.uint64(channels * i)
         for c in (np.uint64(0), np.uint64(1), np.uint64(2)):
             out[target + c] = pixels[source + c] * shown

@@ -27,7 +27,7 @@ def write_labels(path: Path, class_map: ClassMap) -> None:
 
 
 def write_segmented(path: Path, class_map: ClassMap, contrasting: bool) -> None:
-    colors = false_colors(class_map.classes) if contrasting else class_map.colors
+    colors = false_colors(class_map.classes) if contrasting else class_map.layer_colors
     is_whole = class_map.counts[:EXCLUDED].sum() == class_map.labels.size
     _write_paletted(path, class_map, colors, 255 if is_whole else 0, {})
 

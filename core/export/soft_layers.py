@@ -1,40 +1,18 @@
 """Layers with anti-aliased alpha and no fringe, and the picture that they make together."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from core.artwork.recoloring import Recolored
 from core.base.parallel import map_items
-from core.export.layers import Layer, all_layers, class_file_names
+from core.export.layers import all_layers, stacked_layers
 from core.export.png import write_png
 from core.pipeline.class_map import ClassMap
 
 
-def stacked_layers(class_map: ClassMap) -> list[Layer]:
-    """From the bottom. What is in no class lies under all that is."""
-    layers = {layer.label: layer for layer in all_layers(class_map)}
-    classes = [layers.pop(label) for label in class_map.stack]
-    return [*layers.values(), *classes]
-
-
-def soft_files(class_map: ClassMap) -> list[Layer]:
-    """Numbered in the order that they are stacked in, from the bottom."""
-    layers = stacked_layers(class_map)
-    names = class_file_names(
-        [
-            class_map.classes[one.label].name
-            if one.label < len(class_map.classes)
-            else one.name.lower()
-            for one in layers
-        ]
-    )
-    return [replace(layer, file_name=name) for layer, name in zip(layers, names, strict=True)]
-
-
 def write_soft_layers(folder: Path, class_map: ClassMap) -> None:
     folder.mkdir()
-    layers, picture = soft_files(class_map), class_map.recolored()
+    layers, picture = stacked_layers(class_map), class_map.recolored()
 
     def write(depth: int) -> None:
         below = [one.label for one in layers[:depth]]

@@ -71,15 +71,12 @@ class ClassMap:
 
     @property
     def stack(self) -> list[int]:
-        """The labels as layers, from the bottom: as the user has ordered them, or else by size."""
+        """The labels as layers, from the bottom. Until the user orders them, backgrounds come
+        first, and of taught classes the larger, so that a subject keeps its true edge."""
 
         def place(label: int) -> tuple[float, bool, int]:
-            one = self.classes[label]
-            return (
-                np.inf if one.depth is None else one.depth,
-                not one.background,
-                -self.counts[label],
-            )
+            one, size = self.classes[label], self.counts[label] * self.is_taught
+            return np.inf if one.depth is None else one.depth, not one.background, -size
 
         return sorted(range(len(self.classes)), key=place)
 

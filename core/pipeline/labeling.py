@@ -31,7 +31,10 @@ class CleanUp:
 
     @classmethod
     def of(
-        cls, project: Project, entry: ProjectImage | None, classes: Sequence[MappedClass]
+        cls,
+        project: Project,
+        entry: ProjectImage | None = None,
+        classes: Sequence[MappedClass] = (),
     ) -> "CleanUp":
         repaints = entry.repaints if entry else ()
         label_of = {one.id: label for label, one in enumerate(classes) if one.id is not None}
@@ -49,6 +52,9 @@ class CleanUp:
             )
             labels = np.where((marks == EXCLUDED) | (labels == EXCLUDED), labels, marks)
         return raw if labels is raw[0] else (read_only(labels), count_labels(labels))
+
+
+NO_CLEAN_UP = CleanUp()
 
 
 @dataclass(frozen=True, eq=False)

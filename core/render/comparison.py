@@ -1,10 +1,12 @@
 """Several runs made ready to play side by side, with their verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from core.base.arrays import Bytes
 from core.clustering.segmentation import Segmentation
 from core.evaluation.verdict import Verdict, verdict
+from core.pipeline.labeling import NO_CLEAN_UP, CleanUp
 from core.render.animation import Animation
 from core.render.point_cloud import PointCloud
 
@@ -15,15 +17,29 @@ class Comparison:
     """By title."""
     verdict: Verdict | None
     """None for runs in different spaces, whose errors cannot be compared."""
+    cleaned: dict[str, Bytes] = field(default_factory=dict)
+    """Each run's last labels, where smoothing or removing specks changes them."""
 
     @classmethod
-    def of(cls, runs: Mapping[str, Segmentation], best: Segmentation | None = None) -> "Comparison":
+    def of(
+        cls,
+        runs: Mapping[str, Segmentation],
+        best: Segmentation | None = None,
+        clean_up: CleanUp = NO_CLEAN_UP,
+    ) -> "Comparison":
         """`best` is a Robust run, if one is at hand."""
         clouds = {one: PointCloud.of(one) for one in {run.sampled for run in runs.values()}}
         animations = {
             t: Animation.of_segmentation(one, clouds[one.sampled]) for t, one in runs.items()
         }
-        return cls(animations, verdict(runs, best) if len(clouds) == 1 < len(runs) else None)
+        cleaned = {
+            title: clean_up.applied((one.labels, one.pixels), one.sampled.image)[0]
+            for title, one in runs.items()
+            if clean_up != NO_CLEAN_UP
+        }
+        return cls(
+            animations, verdict(runs, best) if len(clouds) == 1 < len(runs) else None, cleaned
+        )
 
     @property
     def sentence(self) -> str:

@@ -53,7 +53,7 @@ class CanvasContent:
     def of_class_map(
         cls, image: Image, options: DisplayOptions, class_map: ClassMap
     ) -> "CanvasContent":
-        colors = image.on_screen(class_map.colors)
+        colors = image.on_screen(class_map.layer_colors)
         picture = cls.of_map(image, options, class_map.labels)
         return replace(picture, colors=colors, classes=class_map.classes)
 

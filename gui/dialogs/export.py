@@ -1,5 +1,6 @@
 """Choosing what to export, with a preview of each file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QSize
@@ -9,16 +10,22 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStyle, Q
 from core.base.arrays import Bytes
 from core.base.file_names import safe_name
 from core.base.files import inputs_at
+from core.base.wording import counted
 from core.export.exporter import KINDS, Exporter
 from core.export.previews import export_previews
 from gui.commands.context import Context
 from gui.commands.files import Files
 from gui.dialogs.base import FolderField, WorkDialog
+from gui.state.display import Workspace
 from gui.state.jobs import Job
 from gui.widgets.basic import button, column, having, label, q_icon, row
 from gui.widgets.prompts import ask, last_folder
 
-_PRESELECTED = ["layers", "ora"]
+_PRESELECTED = {
+    Workspace.EXPLORE: ["layers", "ora"],
+    Workspace.LAYERS: ["soft", "ora", "svg", "palette"],
+    Workspace.MEASURE: ["labels", "overlay", "table"],
+}
 
 
 class ExportDialog(WorkDialog):
@@ -27,7 +34,8 @@ class ExportDialog(WorkDialog):
         self._document = context.document
         self._exporter: Exporter | None = None
         self._previews: dict[str, Bytes] = {}
-        chosen = QSettings().value("exports", _PRESELECTED, list)
+        self._setting = f"exports/{context.display.workspace.name}"
+        chosen = QSettings().value(self._setting, _PRESELECTED[context.display.workspace], list)
         self.kinds = {name: QCheckBox(kind.title) for name, kind in KINDS.items()}
         for name, box in self.kinds.items():
             box.setChecked(name in chosen)  # type: ignore[operator]
@@ -61,7 +69,7 @@ class ExportDialog(WorkDialog):
             None,
             self.false_colors,
             self.slide,
-            spacing=8,
+            spacing=5,
         )
         middle = row(choices, self.files, spacing=16)
         ending = row(
@@ -70,7 +78,7 @@ class ExportDialog(WorkDialog):
         self.setLayout(
             column(middle, row(label("Folder"), self.folder), ending, spacing=10, margin=14)
         )
-        self.resize(840, 500)
+        self.resize(840, 540)
         self._document.resultChanged.connect(self._prepare)
         self._prepare()
 
@@ -80,8 +88,11 @@ class ExportDialog(WorkDialog):
     def _prepare(self) -> None:
         self._exporter, result = None, self._document.current
         if result and result.analysis.class_map:
-            self._exporter = exporter = Exporter.of(
+            exporter = Exporter.of(
                 result.judgment, self.false_colors.isChecked(), self.slide.isChecked()
+            )
+            self._exporter = exporter = replace(
+                exporter, hidden=self.context.display.options.hidden
             )
             job = Job("previews", "", lambda: export_previews(exporter), self._list_files)
             self.submit(self.context.workers.drawing, job)
@@ -103,7 +114,7 @@ class ExportDialog(WorkDialog):
         if exporter:
             image = exporter.class_map.image
             self.summary.setText(
-                f"{count} file{'s' * (count != 1)}, at {image.width:,} × {image.height:,} pixels"
+                f"{counted(count, 'file')}, at {image.width:,} × {image.height:,} pixels"
             )
         self.export.setEnabled(bool(count and self.folder.path))
 
@@ -125,7 +136,7 @@ class ExportDialog(WorkDialog):
         question = f"{folder} holds an earlier export. Replace {len(earlier)} of its files?"
         if earlier and not ask(self, question, "Replace"):
             return
-        QSettings().setValue("exports", kinds)
+        QSettings().setValue(self._setting, kinds)
         files, display = self._document.files, self.context.display
 
         def write() -> list[Path]:
@@ -133,7 +144,11 @@ class ExportDialog(WorkDialog):
             return exporter.write(folder, kinds, inputs, overwrite=bool(earlier))
 
         def written(paths: list[Path]) -> None:
-            display.tell(f"Exported {len(paths)} file{'s' * (len(paths) != 1)} to {folder}")
+            display.tell(
+                " · ".join(
+                    [f"Exported {counted(len(paths), 'file')} to {folder}", *exporter.remarks]
+                )
+            )
 
         self.context.workers.background.submit(
             Job(object(), "Exporting", write, written, writes=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject, QPoint, QPointF, Signal
 
-from core.base.arrays import EXCLUDED
+from core.base.arrays import EXCLUDED, Bytes
 from core.features.placement import Placement, pixel_placement
 from core.images.image import Image
 from core.models.classes import MappedClass, class_of_cluster, one_each
@@ -166,10 +166,29 @@ class SidePane(Pane):
     def __init__(self, context: Context, playback: Playback, camera: Camera | None = None) -> None:
         super().__init__(context, playback, camera)
         self.selected: frozenset[int] = frozenset()
+        self._cleaned: Bytes | None = None
 
-    def show_run(self, image: Image, animation: Animation, framing: Framing | None = None) -> None:
-        self.selected = frozenset()
+    def show_run(
+        self,
+        image: Image,
+        animation: Animation,
+        framing: Framing | None = None,
+        cleaned: Bytes | None = None,
+    ) -> None:
+        """`cleaned` are the labels to show at its end, if they are not the run's own."""
+        self.selected, self._cleaned = frozenset(), cleaned
         self.load(image, framing or Framing(animation.cloud, (animation.path,)), animation)
+
+    def picture(self, state: RunState | None) -> CanvasContent:
+        picture, cleaned = super().picture(state), self._cleaned
+        if (
+            cleaned is not None
+            and state
+            and self.animation
+            and state.index == self.animation.run.iterations
+        ):
+            return replace(picture, labels=lambda visible: visible.crop(cleaned))
+        return picture
 
     def class_options(self) -> DisplayOptions:
         return replace(super().class_options(), hidden=frozenset(), selected=self.selected)

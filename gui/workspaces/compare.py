@@ -12,6 +12,7 @@ from core.clustering.settings import ALGORITHMS, SHORT_TITLES, STARTS
 from core.evaluation.experiments import COMPARED_ALGORITHMS, compare
 from core.features.color_spaces import SPACES
 from core.features.placement import Placement
+from core.pipeline.labeling import CleanUp
 from core.render.comparison import Comparison
 from core.render.narration import PLAYING, steps_sentence
 from core.render.series import SERIES, algorithm_style
@@ -111,11 +112,12 @@ class ComparePage(RunsPage):
         assert result
         segmentation, spaces = result.analysis.result()[0], self.mode.currentData() == "spaces"
         chosen = [ALGORITHMS[name] for name, one in self.algorithms.items() if one.isChecked()]
-        if self._compared == (segmentation, spaces, chosen):
+        clean_up = CleanUp.of(result.analysis.project)
+        if self._compared == (segmentation, spaces, chosen, clean_up):
             return
         settings = result.analysis.project.settings
         known = self._runs if self._compared[:2] == (segmentation, spaces) else {}
-        self._compared, self._runs = (segmentation, spaces, chosen), known
+        self._compared, self._runs = (segmentation, spaces, chosen, clean_up), known
         self._toggles.setVisible(not spaces)
         # Laid out while the runs are worked out, which leaves less to do when they arrive.
         self._show(_NOTHING, len(SPACES if spaces else chosen))
@@ -123,7 +125,7 @@ class ComparePage(RunsPage):
         def work() -> tuple[dict[str, Segmentation], Comparison]:
             runs = known or compare(segmentation.sampled, settings, spaces)
             shown = {title: one for title, one in runs.items() if spaces or title in chosen}
-            return runs, Comparison.of(shown, runs.get(ALGORITHMS["robust"]))
+            return runs, Comparison.of(shown, runs.get(ALGORITHMS["robust"]), clean_up)
 
         def done(worked_out: tuple[dict[str, Segmentation], Comparison]) -> None:
             self._runs, comparison = worked_out
@@ -217,7 +219,12 @@ class ComparePage(RunsPage):
             one.pane.plot.title = f"Color space, {title}"
             # One scale for all, so that they can be compared by eye.
             framing = None if spaces else Framing(animation.cloud, paths)
-            one.pane.show_run(result.analysis.loaded.prepared.noisy, animation, framing)
+            one.pane.show_run(
+                result.analysis.loaded.prepared.noisy,
+                animation,
+                framing,
+                comparison.cleaned.get(title),
+            )
         if animations:
             self.space_bar.show_axes(None if spaces else next(iter(animations.values())).cloud.axes)
         variances = {title: one.sampled.samples.sigma**2 for title, one in animations.items()}

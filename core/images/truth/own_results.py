@@ -7,7 +7,14 @@ from pathlib import Path
 LABELS_CHUNK = "Chromaseg"
 """The PNG text chunk that marks our own labels.png: a JSON list of the names of its indices."""
 
-_PICTURES = ("overlay.png", "segmented.png", "layers.tif", "objects.tif", "run.gif")
+_PICTURES = (
+    "overlay.png",
+    "segmented.png",
+    "layers.tif",
+    "objects.tif",
+    "run.gif",
+    "composite.png",
+)
 _LAYER_FOLDERS = ("masks", "layers", "soft")
 _LAYER_FILE = re.compile(r"\d{2,3}-.+\.png")
 

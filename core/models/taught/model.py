@@ -39,7 +39,9 @@ class TaughtModel:
 
     def doubt(self, tile: Tile) -> Bytes:
         """From 0, for sure, to 255, for a toss-up or a value unlike any that was taught."""
-        doubt = self._mapped(tile, lambda _, lead: (255 * np.exp(-lead / _DOUBTFUL_LEAD)).astype(np.uint8))
+        doubt = self._mapped(
+            tile, lambda _, lead: (255 * np.exp(-lead / _DOUBTFUL_LEAD)).astype(np.uint8)
+        )
         return self.known.kept(doubt, tile.flat_values) if self.known else doubt
 
     def _mapped(self, tile: Tile, result: Callable[[Bytes, Array], Bytes]) -> Bytes:
