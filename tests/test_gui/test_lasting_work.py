@@ -45,7 +45,7 @@ def test_the_window_its_exports_and_the_command_line_agree(
     user, photo, tmp_path, capsys, k, specks
 ):
     user.open(photo, k)
-    user.controls.specks.size_box.setValue(specks)
+    user.controls.clean_up.size_box.setValue(specks)
     user.controls.scale.pixel_size.setValue(2)
     user.settle()
     user.context.display.set(selected=frozenset([0, 2]))
@@ -137,7 +137,7 @@ def test_channels_are_chosen_and_shown_without_changing_a_number(user, tmp_path,
 
 CHANGES = {
     "K": lambda user: user.controls.main.k.setValue(5),
-    "specks": lambda user: user.controls.specks.size_box.setValue(9),
+    "specks": lambda user: user.controls.clean_up.size_box.setValue(9),
     "space": lambda user: user.choose(user.controls.main.space, "rgb"),
 }
 

@@ -116,8 +116,26 @@ def test_random_use(user, striped, photo, tmp_path):
             rng.choice([form.algorithm, form.space, form.start, user.controls.noise.kind])
         ),
         lambda: user.controls.features.position.setValue(rng.choice([0, 0, 1])),
-        lambda: user.controls.specks.size_box.setValue(rng.choice([0, 8])),
+        lambda: user.controls.clean_up.size_box.setValue(rng.choice([0, 8])),
         lambda: window.tools.choose(rng.choice([window.tools.rectangle, window.tools.color, None])),
+        lambda: user.controls.clean_up.smooth.setValue(rng.choice([0, 0, 4])),
+        lambda: rng.choice([*commands.brush.tools.values(), commands.brush.add_class]).trigger(),
+        lambda: rng.choice(
+            [commands.brush.seed, commands.brush.stop, commands.brush.stop]
+        ).trigger(),
+        lambda: user.context.teaching.choose(rng.randrange(2)),
+        *[
+            lambda: user.drag(
+                user.canvas, somewhere(user.canvas), somewhere(user.canvas), settle=False
+            )
+        ]
+        * 3,
+        lambda: form.flat.isVisible() and form.flat.click(),
+        lambda: rng.choice([commands.layers.solo, commands.layers.up]).trigger(),
+        lambda: (
+            user.metrics.layers.picker.isEnabled()
+            and user.click(user.metrics.layers.picker, settle=False)
+        ),
         lambda: user.metrics.tabs.setCurrentIndex(rng.randrange(4)),
         lambda: window.masks.use([mask]),
         lambda: user.metrics.choose_k.sweep(),
@@ -154,7 +172,8 @@ def test_random_use(user, striped, photo, tmp_path):
         result = user.document.current
         assert result.analysis.project == user.document.project
         if result.animation:
-            fresh = analyze(user.document.project, user.document.index)
+            is_exploring = user.context.display.workspace is Workspace.EXPLORE
+            fresh = analyze(user.document.project, user.document.index, clusters_only=is_exploring)
             assert np.array_equal(fresh.class_map.labels, user.class_map.labels)
         if user.canvas.isVisible():
             assert user.canvas.rendering.picture.image is result.analysis.loaded.prepared.noisy

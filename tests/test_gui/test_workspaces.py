@@ -11,10 +11,10 @@ from gui.widgets.theme import DARK, apply_theme
 from tests.pictures import BLUE, RED, load, read_csv, save, stripes
 
 
-def test_each_workspace_shows_its_own_controls_of_one_document(user, striped):
-    user.open(striped)
+def test_each_workspace_shows_its_own_controls_of_one_document(user, photo):
+    user.open(photo)
     result, controls = user.document.result, user.controls
-    parts = user.window.pane.plot, controls.main.trap, controls.specks, controls.scale
+    parts = user.window.pane.plot, controls.main.trap, controls.exclude, controls.scale
     for name, visible in (
         ("layers", [0, 0, 1, 0]),
         ("measure", [0, 0, 1, 1]),
@@ -41,21 +41,11 @@ def test_panels_fold_away(user, striped):
     assert user.canvas.width() > width + 200
 
 
-def test_a_layer_has_a_thumbnail_its_real_color_and_its_hex(user, striped):
-    user.open(striped)
-    user.switch_to("layers")
-    table = user.metrics.table
-    assert user.cells(0)[1] == "Cluster 2\n#c81e1e"
-    picture = table.model().index(1, 0).data(1).pixmap(table.iconSize()).toImage()
-    thumbnail, beside, swatch = (picture.pixelColor(x, 18).getRgb()[:3] for x in (24, 6, 62))
-    assert thumbnail == swatch == RED and min(beside) > 200
-
-
 @pytest.mark.parametrize("workspace", ["explore", "layers"])
 def test_selecting_dims_the_rest_and_repaints_nothing(user, striped, workspace):
     user.open(striped)
     user.switch_to(workspace)
-    user.select_row(1)
+    user.select_row(int(user.class_map.labels[30, 45]))
     assert user.sees(45, 30) == RED and user.sees(15, 30)[2] < BLUE[2] / 2
 
 

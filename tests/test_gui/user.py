@@ -114,7 +114,19 @@ class User:
     def switch_to(self, name):
         self.click(self.window.stage.bar.workspaces[Workspace[name.upper()]])
 
+    def layer_row(self, label):
+        """The parts of a layer's row in the list."""
+        layers = self.metrics.layers.list
+        return layers.parts(layers.rows.labels.index(label))
+
+    def paint(self, start, end=None, settle=True):
+        """A stroke between two pixels of the image."""
+        self.drag(self.canvas, self.at(*start), self.at(*(end or start)), settle=settle)
+
     def select_row(self, row):
+        if self.metrics.layers.isVisible():
+            self.click(self.metrics.layers.list.viewport(), self.layer_row(row).name.center())
+            return
         table = self.metrics.table
         self.click(table.viewport(), table.visualRect(table.model().index(row, 2)).center())
 

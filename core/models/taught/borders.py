@@ -1,6 +1,6 @@
-"""Examples as they would be near a border, for strokes, which keep to the middle of things.
+"""Examples as they would be near a border.
 
-Without these a network learns that glass is what has glass all around it, and gives the glass
+Strokes keep to the middle of things. Without these a network would learn that glass is what has glass all around it, and gives the glass
 beside a cell to the cell.
 """
 
@@ -12,15 +12,16 @@ from numpy import float32 as f32
 from core.base.arrays import Array
 from core.models.taught.pyramid import FeatureKind
 
-_SHARE_MOVED = 0.4
 _NEAREST, _FURTHEST = -1.0, 5.0
 """The level at which a border begins to show."""
 _LEAST_OF_OTHER, _MOST_OF_OTHER = 0.1, 0.8
 
 
-def beside_borders(rng: np.random.Generator, features: Array, kinds: Sequence[FeatureKind]) -> None:
-    """Move some of these examples next to others of them, in place."""
-    moved = int(len(features) * _SHARE_MOVED)
+def beside_borders(
+    rng: np.random.Generator, features: Array, kinds: Sequence[FeatureKind], share: float
+) -> None:
+    """Move a share of these examples next to others of them, in place."""
+    moved = int(len(features) * share)
     own, other = features[:moved], features[-moved:]
     measures, levels = (
         np.array([kind.measure for kind in kinds]),

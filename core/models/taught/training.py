@@ -23,6 +23,8 @@ _FIRST_ROUNDS, _STROKE_ROUNDS, _MASK_ROUNDS = 7, 24, 48
 """The first network must be ready as the brush is lifted."""
 _FIRST_UNITS, _SECOND_UNITS, _UNITS_PER_CLASS = 24, 36, 4
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.1
+_MOVED_OF_STROKES, _MOVED_OF_MASKS = 0.4, 0.1
+"""Masks have borders, but a few moved examples stop a place alone from deciding a class."""
 _LEAST_SPREAD = 0.05
 _CONTEXT_LIGHTINGS = 0, 1.5, 1.5, 1.5
 """The first network errs little on what it learned from. Under other lighting it errs as it
@@ -114,8 +116,8 @@ class Lesson:
         snapshots = []
 
         def varied(examples: Array) -> Array:
-            if not self.has_masks:
-                beside_borders(rng, examples, kinds[: examples.shape[1]])
+            moved = _MOVED_OF_MASKS if self.has_masks else _MOVED_OF_STROKES
+            beside_borders(rng, examples, kinds[: examples.shape[1]], moved)
             return relighting.relit(rng, examples @ relighting.centering)
 
         kinds = [*self.planes.feature_kinds(), *context_kinds(len(self.labels))]
