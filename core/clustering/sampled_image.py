@@ -23,11 +23,14 @@ class SampledImage:
 
     @classmethod
     def of(cls, image: Image, settings: Settings) -> "SampledImage":
+        require_pixels(image)
         return cls.in_space(image, FeatureSpace.of(image, settings))
 
     @classmethod
     def in_space(cls, image: Image, space: FeatureSpace) -> "SampledImage":
-        require_pixels(image)
+        if space.texture:
+            patches = space.texture.patches
+            return cls(image, space, patches, Samples(space.patch_features, patches.counts))
         entries = fewest_values(image) if space.by_value_alone else EveryPixel(image)
         if space.by_value_alone:
             features = space.features(Tile.of_values(entries.values))

@@ -34,7 +34,7 @@ class Segmentation:
     def of(cls, sampled: SampledImage, settings: Settings, run: Run) -> "Segmentation":
         prototypes, entries = run.last.prototypes, sampled.pixel_values
         labels = nearest_labels(sampled.samples.features, prototypes, run.tie_order)
-        pixels, means = tally(entries.values, entries.counts, labels, run.k)
+        pixels, means = tally(entries.means, entries.counts, labels, run.k)
         means = sampled.image.on_common_scale(means)
         if not pixels.all():
             means[pixels == 0] = sampled.space.values(prototypes[pixels == 0])

@@ -143,7 +143,7 @@ def noise_curves(
 ) -> Iterator[tuple[float, dict[str, float]]]:
     """For each level of noise, each algorithm's agreement with its own clean result."""
     levels = levels or NOISE_LEVELS[kind]
-    image = _spread_tiles(original)
+    image = _spread_tiles(original) if settings.texture == "off" else original  # Tiles cut it up.
     shrink = image.width / original.width, image.height / original.height
     placed = tuple(
         replace(one, position=(one.position[0] * shrink[0], one.position[1] * shrink[1]))

@@ -52,8 +52,8 @@ def starts_on_image(sampled: SampledImage, k: int) -> StartAt:
 def starts_in_plane(
     sampled: SampledImage, k: int, point_at: Callable[[float, float], Floats]
 ) -> StartAt:
-    """K points close together. `point_at` gives the value features at a place of the plane."""
-    offsets, placement = _bunch(k).tolist(), sampled.space.value_feature.placement
+    """K points close together. `point_at` gives the plotted features at a place of the plane."""
+    offsets, placement = _bunch(k).tolist(), sampled.space.plotted_placement
     return lambda u, v: tuple(placement(point_at(u + du, v + dv)) for du, dv in offsets)
 
 

@@ -22,10 +22,17 @@ _BAND = 1 << 22
 
 
 class PixelValues(Protocol):
-    values: Array
-    """(N, channels), of the image's dtype."""
-    counts: Array
-    """(N,) uint32, or ONCE_EACH."""
+    @property
+    def values(self) -> Array:
+        """(N, channels), of the image's dtype."""
+
+    @property
+    def means(self) -> Array:
+        """Of each entry's pixels. They differ from `values` only where those are pooled."""
+
+    @property
+    def counts(self) -> Array:
+        """(N,) uint32, or ONCE_EACH."""
 
     def paint(self, labels: Bytes) -> Bytes:
         """The full-size map that gives each pixel its entry's label, or EXCLUDED."""
@@ -50,6 +57,7 @@ class EveryPixel:
         if image.included is not None:
             kept = whole_pixels(image.values)[image.included]
             self.values = read_only(kept.view(self.values.dtype).reshape(-1, self.values.shape[1]))
+        self.means = self.values
 
     def paint(self, labels: Bytes) -> Bytes:
         if self._included is None:
@@ -85,7 +93,7 @@ class DistinctValues:
         keys = np.empty((_rank(self._marks, self._ranks), _KEY_BYTES), np.uint8)
         _list(self._marks, keys)
         size = image.values.shape[2] * image.values.itemsize
-        self.values = read_only(keys[:, :size]).view(image.values.dtype)
+        self.means = self.values = read_only(keys[:, :size]).view(image.values.dtype)
         self.counts, *other_counts = map_chunks(self._count, total, share)
         for counts in other_counts:
             self.counts += counts

@@ -11,6 +11,22 @@ from core.images.srgb import Rgb
 
 CHANNELS = "channels"
 """Stands for a color space where raw channels are clustered."""
+TEXTURE_AXES = 6
+
+
+@dataclass(frozen=True)
+class TexturePlace:
+    """A texture, told by pixels that have it. The axes change with the size and the exclusions,
+    so coordinates alone would lose their meaning."""
+
+    pixels: tuple[tuple[int, int], ...]
+    """Their x and y."""
+    offset: tuple[float, ...]
+    """From the median of their textures, along each axis."""
+
+    def __post_init__(self) -> None:
+        if len(self.offset) != TEXTURE_AXES:
+            raise UserError(f"{self.offset} is not a texture.")
 
 
 @dataclass(frozen=True)
@@ -23,6 +39,7 @@ class Placement:
     locked: bool = False
     channels: tuple[str, ...] = ()
     """With CHANNELS, the one that each value of `color` belongs to."""
+    texture: TexturePlace | None = None
 
     def __post_init__(self) -> None:
         require_choice("The color space", self.space, [*SPACES, CHANNELS])

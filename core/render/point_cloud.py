@@ -35,10 +35,10 @@ class PointCloud:
         by_pixel = samples.holding(np.sort(rng.integers(samples.pixels, size=BY_PIXEL)))
         chosen = np.r_[rng.permutation(by_pixel), rng.integers(len(samples), size=_BY_VALUE)]
         features = np.ascontiguousarray(samples.features[:, chosen])
-        points = features[: space.value_axes].T.astype(np.float64)
+        points = features[: space.plotted_axes].T.astype(np.float64)
         values = image.on_common_scale(sampled.pixel_values.values[chosen])
         colors = np.rint(image.on_screen(image.colors_of(values))).astype(np.uint8)
-        spread = rng.uniform(-0.1, 0.1, len(chosen)) * np.ptp(points) * (space.value_axes == 1)
+        spread = rng.uniform(-0.1, 0.1, len(chosen)) * np.ptp(points) * (space.plotted_axes == 1)
         return cls(
             sampled, features, colors, PlotAxes.of(space.value_feature, points[:BY_PIXEL]), spread
         )

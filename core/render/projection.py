@@ -8,16 +8,17 @@ import numpy as np
 from core.base.arrays import Array, Floats
 from core.features.color_spaces import SPACES
 from core.features.kinds import ColorFeature, ValueFeature
+from core.features.texture.feature import AXES as TEXTURE_NAMES
 
 _MOST_COMPONENTS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """From value features to across, up and toward the viewer, in the features' own units."""
+    """From plotted features to across, up and toward the viewer, in the features' own units."""
 
     directions: Floats
-    """(3, value features). In a flat view, the last is zero."""
+    """(3, plotted features). In a flat view, the last is zero."""
     origins: Floats
 
     def project(self, points: Array) -> Floats:
@@ -26,7 +27,7 @@ class Projection:
         return np.asarray(values @ self.directions.T - self.origins)
 
     def moved(self, point: Floats, across: float, up: float) -> Floats:
-        """The value features nearest to those of `point` that are seen at this place."""
+        """The plotted features nearest to those of `point` that are seen at this place."""
         gaps = np.array([across, up]) - self.project(point)[:2]
         step = np.linalg.pinv(self.directions[:2]) @ gaps
         return np.asarray(point[: len(step)] + step)
@@ -34,11 +35,12 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class PlotAxes:
-    """A color space's own axes, or the channels followed by their principal components."""
+    """A color space's own axes, or the channels followed by their principal components.
+    Any of texture come last."""
 
     names: tuple[str, ...]
     directions: Floats
-    """(axes, value features)."""
+    """(axes, plotted features)."""
     origins: Floats
     solid: tuple[int, ...]
     """For a 3D view: two axes of the floor, and the one that points up. Empty with fewer."""
@@ -47,8 +49,10 @@ class PlotAxes:
 
     @classmethod
     def of(cls, feature: ValueFeature, points: Floats) -> "PlotAxes":
-        """`points` are (N, value features), drawn as often as their pixels occur."""
+        """`points` are (N, plotted features), drawn as often as their pixels occur."""
         count = len(feature.axes)
+        if points.shape[1] > count:
+            return cls.of(feature, points[:, :count])._with_texture(points)
         if count < 3:  # One channel gets an axis without meaning, along which its points spread.
             return cls((*feature.axes, "")[:2], np.eye(2, count), np.zeros(2), (), (0, 1))
         if isinstance(feature, ColorFeature):
@@ -68,6 +72,20 @@ class PlotAxes:
             (count, count + 2, count + 1),
             (count, count + 1),
         )
+
+    def _with_texture(self, points: Floats) -> "PlotAxes":
+        """Texture axes are shown first where they spread more than those of the values."""
+        values, added = self.directions.shape[1], len(TEXTURE_NAMES)
+        own = len(self.names) if values > 1 else 1
+        directions = np.zeros((own + added, values + added))
+        directions[:own, :values], directions[own:, values:] = self.directions[:own], np.eye(added)
+        spreads = (points @ directions.T).std(axis=0)
+        shown = [*(self.solid or range(own)), *range(own, own + added)]
+        first, second, third = sorted(shown, key=lambda axis: -spreads[axis])[:3]
+        names, origins = (*self.names[:own], *TEXTURE_NAMES), np.r_[self.origins[:own], [0] * added]
+        if max(first, second, third) < own:
+            return PlotAxes(names, directions, origins, self.solid, self.widest)
+        return PlotAxes(names, directions, origins, (first, third, second), (first, second))
 
     def flat(self, across: int, up: int) -> Projection:
         return self._mixed(np.eye(3, 2), [across, up])

@@ -50,7 +50,7 @@ class LabeledViewport(ViewportImage):
     ) -> Bytes:
         """255 for the points that a plot shows within `radius` of `place`."""
         directions = projection.directions[:2].astype(np.float32)
-        offsets = directions @ self.features(space)[: space.value_axes]
+        offsets = directions @ self.features(space)[: space.plotted_axes]
         offsets -= (place + projection.origins[:2]).astype(np.float32)[:, None] * directions.any(
             axis=1, keepdims=True
         )

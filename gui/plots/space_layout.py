@@ -69,7 +69,7 @@ class SpaceLayout:
         return int(gaps.argmin()) if gaps.min() <= reach else None
 
     def values_at(self, point: QPointF, like: Floats | None = None) -> Floats:
-        """The value features at a place. Those that it leaves open are `like`'s, or the mean's."""
+        """The plotted features at a place. Those left open are `like`'s, or the mean's."""
         like = self.framing.cloud.sampled.samples.mean if like is None else like
         return self.projection.moved(like, *self.coordinates(point))
 
