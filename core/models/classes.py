@@ -1,7 +1,7 @@
 """Classes, and which clusters belong to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -104,7 +104,7 @@ class Grouping:
             owners |= dict.fromkeys(one.clusters, class_id)
         if not classes:
             return Grouping()
-        places = (replace(space.placement(prototype), position=None) for prototype in prototypes)
+        places = map(space.plotted_placement, prototypes)
         anchors = [Anchor(place, owners.get(k)) for k, place in enumerate(places)]
         without_clusters = {one.id for one in classes} - set(owners.values())
         anchors += [one for one in self.anchors if one.class_id in without_clusters]
@@ -116,10 +116,12 @@ class Grouping:
         anchors = [one for one in self.anchors if feature.understands(one.place)]
         if not anchors:
             return [None] * k
-        places = np.array([feature.coordinates(one.place) for one in anchors])
-        points = prototypes[:, : space.value_axes]
+        has_texture = any(one.place.texture for one in anchors)
+        axes = space.plotted_axes if has_texture else space.value_axes
+        places = space.prototypes(tuple(one.place for one in anchors))[:, :axes]
+        points = prototypes[:, :axes]
         # Unmoved prototypes keep their own anchors, even where several coincide.
-        if not np.array_equal(places[:k], points):
+        if len(places) < k or not np.allclose(places[:k], points, rtol=1e-12, atol=1e-12):
             nearest = ((points[:, None] - places) ** 2).sum(axis=2).argmin(axis=1)
             anchors = [anchors[index] for index in nearest]
         return [one.class_id for one in anchors[:k]]

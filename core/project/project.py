@@ -91,7 +91,9 @@ class Project:
         if edited.model is None or "model" in changes:
             return edited
         other_pixels = edited.exclusions != self.exclusions
-        if edited.fit_choices != self.fit_choices or (other_pixels and not self.grouping.classes):
+        # Texture axes are adapted to the included pixels, so prototypes cannot outlast a change.
+        stays_fixed = self.grouping.classes and self.settings.texture == "off"
+        if edited.fit_choices != self.fit_choices or (other_pixels and not stays_fixed):
             return replace(edited, model=None)
         if other_pixels or edited.grouping != self.grouping:
             return replace(edited, model=replace(edited.model, learned=None))

@@ -54,12 +54,18 @@ class Channel(Struct):
     high: float
 
 
+class TexturePlace(Struct):
+    pixels: tuple[tuple[Index, Index], ...]
+    offset: tuple[float, ...]
+
+
 class Placement(Struct):
     space: str
     color: tuple[float, ...]
     position: Pair | None
     locked: bool
     channels: tuple[str, ...] = ()
+    texture: TexturePlace | None = None
 
 
 class Noise(Struct):
