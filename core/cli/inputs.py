@@ -18,7 +18,7 @@ from core.images.srgb import as_rgb
 from core.images.truth import find_truth, without_masks
 from core.images.truth.options import AUTOMATIC, MaskOptions
 from core.pipeline.analysis import Analysis, load
-from core.pipeline.warm_up import load_for_commands
+from core.pipeline.warm_up import load_for_commands, load_texture
 from core.project.project import ProjectImage
 from core.regions.exclusion import ExcludedColor
 from core.study.run_tables import TABLE_FILES
@@ -72,6 +72,8 @@ def load_images(entries: Sequence[ProjectImage], options: Namespace, console: Co
     """The options' project on these images, with no clusters yet."""
     project = replace(options.project, images=tuple(entries))
     load_for_commands()
+    if project.feature_space.uses_texture:
+        load_texture()
     analysis = load(project)
     image = analysis.loaded.sampled.image
     for note in _notes(image, options):

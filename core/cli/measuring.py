@@ -27,8 +27,10 @@ from core.study.run_tables import ScoreRow
 
 def learn(options: Namespace, console: Console) -> None:
     images = images_of(options, console)
-    if options.project.settings.position:
-        options.parser.error("Classes carry over to other images by color alone: drop --position.")
+    settings = options.project.settings
+    given = {"--position": settings.position, "--texture": settings.texture != "off"}
+    if flags := " and ".join(flag for flag, is_given in given.items() if is_given):
+        options.parser.error(f"Clusters carry over to other images by color alone: drop {flags}.")
     if len(images) > 1 and len(options.truth) not in (0, len(images)):
         options.parser.error("Give one --truth for each image, in order, or use --truth-dir.")
     entries = [entry_of(image, options) for image in images]

@@ -47,6 +47,7 @@ def run_report(segmentation: Segmentation, counts: Array) -> Report:
         "algorithm": segmentation.settings.algorithm,
         "space": sampled.space.name,
         **({"channels": sampled.image.used_channels} if sampled.image.channels else {}),
+        "texture_size": sampled.space.texture_size,
         **({"trap": _trap_report(trap)} if (trap := segmentation.trap) else {}),
         "iterations": run.iterations,
         "converged": run.last.converged,

@@ -105,9 +105,8 @@ def load(
     image_set = earlier.image_set if earlier else image_set
     if len(project.images) == 1:
         image_set, reading, display = None, project.reading, project.channel_display
-    elif not project.feature_space.carries_over:
-        raise UserError("Position features describe one image, so they cannot serve several.")
     else:
+        project.feature_space.require_carrying_over("they cannot serve several")
         if loaded and image_set and image_set.asked == project.reading:
             loaded = LoadedImage.of(project, index, image_set.reading, loaded)
         image_set = ImageSet.of(project, image_set, loaded)

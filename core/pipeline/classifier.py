@@ -34,11 +34,7 @@ class Classifier:
         if project.model and not project.model.learned and project.feature_space.carries_over:
             project = fitted_project(analyze(project))  # That of `run.json` has only prototypes.
         space, fitted = project.feature_space, project.model
-        if not space.carries_over:
-            raise UserError(
-                "This project uses position features. Positions mean nothing on another image, "
-                "so set the position weight to 0 and save it again."
-            )
+        space.require_carrying_over("this project cannot be applied to others")
         if fitted is None or fitted.learned is None:
             raise UserError("This project has no prototypes yet.")
         prototypes = np.array(fitted.prototypes)

@@ -23,8 +23,9 @@ def new_project(paths: Sequence[Path], earlier: Settings) -> Project:
     settings = replace(earlier, noise=None)
     if settings.start in (BY_HAND, TRAP, "far"):
         settings = replace(settings.with_start(Settings.start), algorithm=Settings.algorithm)
-    settings = replace(settings, placed=(), position=settings.position * (len(paths) == 1))
-    return Project(tuple(map(ProjectImage, paths)), settings)
+    if len(paths) != 1:
+        settings = replace(settings, position=0.0, texture="off")
+    return Project(tuple(map(ProjectImage, paths)), replace(settings, placed=()))
 
 
 def with_classes(analysis: Analysis, edit: ClassEdit, project: Project | None = None) -> Project:

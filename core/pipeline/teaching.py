@@ -21,8 +21,7 @@ def taught(analysis: Analysis) -> Project:
     """The project with a class for each class in its truth, and prototypes tuned to them."""
     segmentation, class_map = analysis.result()
     space, run = segmentation.sampled.space, segmentation.run
-    if not space.by_value_alone:
-        raise UserError("Classes are learned by color alone: set the position weight to 0.")
+    space.require_carrying_over("classes cannot be learned with them")
     features, truth, names = _examples(analysis)
     prototypes = run.last.prototypes
     votes = np.zeros((run.k, len(names)))

@@ -26,6 +26,12 @@ def load_kernels() -> Segmentation:
 
 
 @cache
+def load_texture() -> None:
+    """What texture needs besides, which is too much to load for everyone."""
+    segment_image(load_kernels().sampled.image, Settings(k=2, texture="auto"))
+
+
+@cache
 def load_for_commands() -> None:
     """Numba's many objects live for ever. Searching them for garbage, as they load and again at
     exit, would take a fifth of a small command's time."""

@@ -134,7 +134,7 @@ def test_regions_stay_with_their_own_image(tmp_path, learned):
 
 def test_position_features_are_refused_with_the_reason(learned):
     fitted = fitted_project(analyze(learned.project.edited(settings=Settings(3, position=1))))
-    with pytest.raises(UserError, match="Positions mean nothing on another image"):
+    with pytest.raises(UserError, match="Position features describe one image"):
         Classifier(fitted).classify(Image(slide()))
 
 
