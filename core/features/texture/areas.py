@@ -15,6 +15,7 @@ _JOINED_AXES, _BORDER_AXES = 12, 8
 _BORDER_PRICE = 125  # The squared error that one step of border must save, in whitened units.
 _FEWEST_AREAS = 12  # Too many do little harm, since clustering joins them. Too few do much.
 _SMALLEST_AREA, _THINNEST = 12, 1.2  # In blocks of 2×2 cells, and those for each step of border.
+_FAR_LARGER = 8
 _BORDER_MOVES, _BORDER_REACH = 3, 6
 _STRAIGHTNESS = 10
 _TAILS = 3
@@ -127,9 +128,9 @@ def _joined(points: Array, kept: Mask) -> Array:
             areas[kept] = owners
             return areas
         cheapest = allowed[np.argsort(costs[allowed])[: len(allowed) // 4 + 1]]
-        stays, goes = _mutual(first[cheapest], second[cheapest], count)
-        sums[stays] += sums[goes]
-        sizes[stays] += sizes[goes]
+        stays, goes = _joining_now(first[cheapest], second[cheapest], sizes)
+        np.add.at(sums, stays, sums[goes])
+        np.add.at(sizes, stays, sizes[goes])
         remains = np.ones(count, np.bool_)
         remains[goes] = False
         numbers = np.cumsum(remains) - 1
@@ -142,13 +143,18 @@ def _joined(points: Array, kept: Mask) -> Array:
         lengths, (first, second) = np.bincount(which, lengths[apart]), np.divmod(keys, count)
 
 
-def _mutual(first: Array, second: Array, count: int) -> tuple[Array, Array]:
-    """The pairs that come before every other pair that either of their members is in."""
-    order, earliest = np.arange(len(first)), np.full(count, len(first))
+def _joining_now(first: Array, second: Array, sizes: Array) -> tuple[Array, Array]:
+    """Of pairs in order of cost, the larger and smaller members of those that are the first choice
+    of both. A far larger area takes all that choose it, or a starry sky would need a round a star.
+    """
+    order, choice = np.arange(len(first)), np.full(len(sizes), len(first))
     for members in first, second:
-        np.minimum.at(earliest, members, order)
-    chosen = (earliest[first] == order) & (earliest[second] == order)
-    return first[chosen], second[chosen]
+        np.minimum.at(choice, members, order)
+    larger, smaller = np.where(sizes[first] >= sizes[second], [first, second], [second, first])
+    accepts = (choice[larger] == order) | (sizes[larger] >= _FAR_LARGER * sizes[smaller])
+    joins = accepts & (choice[smaller] == order)
+    joins &= ~np.isin(larger, smaller[joins], kind="table")
+    return larger[joins], smaller[joins]
 
 
 def _with_moved_borders(measures: Array, areas: Array) -> Array:
