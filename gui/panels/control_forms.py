@@ -218,6 +218,7 @@ class ExcludeForm(Form):
 class FeaturesForm(Form):
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
+        self._display = context.display
         self.position = ShortNumberBox(maximum=MAX_POSITION, singleStep=0.1)
         self.position.setToolTip("The weight of x and y. 0 uses color alone.")
         self.add_number("Position", self.position, "position")
@@ -231,6 +232,7 @@ class FeaturesForm(Form):
         self.texture_size.setValue(_USUAL_TEXTURE)
         self.texture_size.setToolTip("How large a patch shows the whole pattern")
         self.add_number("Size", self.texture_size, self._texture_size, self._writer("texture"))
+        self.document.resultChanged.connect(self._show_found_size)
 
     def sync(self) -> None:
         super().sync()
@@ -243,8 +245,16 @@ class FeaturesForm(Form):
         texture = self.document.settings.texture
         return self.texture_size.value() if isinstance(texture, str) else texture
 
+    def _show_found_size(self) -> None:
+        analysis = self.document.result.analysis if self.document.result else None
+        is_auto = analysis and analysis.project.settings.texture == "auto"
+        size = f" ({analysis.sampled.space.texture_size:g} px)" if analysis and is_auto else ""
+        self.texture.setItemText(self.texture.findData("auto"), f"Auto{size}")
+
     def _choose_texture(self) -> None:
         kind = self.texture.currentData()
+        if kind != "off" and self.document.settings.texture == "off":
+            self._display.set(false_colors=True)  # Textures may well have one mean color.
         self._writer("texture")(self.texture_size.value() if kind == "given" else kind)
 
 

@@ -165,9 +165,7 @@ class MainPane(Pane):
             return None
         prototype = self.animation.at(self.playback.time).prototypes[index]
         values = self.plot.space_layout().values_at(point, like=prototype)
-        return replace(
-            self.animation.sampled.space.placement(prototype), color=tuple(values.tolist())
-        )
+        return self.animation.sampled.space.placement(np.r_[values, prototype[len(values) :]])
 
     def _hold(self, index: int, placement: Placement | None) -> None:
         if placement:

@@ -131,9 +131,7 @@ class Pane(QObject):
 
     def _click_space(self, point: QPointF) -> None:
         assert self.cloud
-        self.chose.emit(
-            self.cloud.sampled.space.value_feature.placement(self.plot.values_at(point))
-        )
+        self.chose.emit(self.cloud.sampled.space.plotted_placement(self.plot.values_at(point)))
 
     def _hover_image(self, pixel: QPoint | None) -> None:
         placement = self.placement_on(pixel) if self.plot.isVisible() else None

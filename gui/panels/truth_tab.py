@@ -166,9 +166,11 @@ def _title(score: str) -> str:
 
 def _run_title(analysis: Analysis) -> str:
     settings, space = analysis.project.settings, analysis.sampled.space.value_feature
-    position = f" with position {settings.position:g}" if settings.position else ""
+    extras = [f"position {settings.position:g}"] if settings.position else []
+    extras += [f"texture at {size:g} px"] if (size := analysis.sampled.space.texture_size) else []
+    features = f" with {' and '.join(extras)}" if extras else ""
     algorithm = "" if settings.algorithm == "robust" else f", {ALGORITHMS[settings.algorithm]}"
-    return f"{space.title}{position}, K = {settings.k}{algorithm}"
+    return f"{space.title}{features}, K = {settings.k}{algorithm}"
 
 
 def _joined_note(scores: Sequence[Scores]) -> str:
