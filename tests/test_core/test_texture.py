@@ -112,9 +112,10 @@ def test_no_band_of_the_middle_class_lies_between_the_other_two(textures):
 
 
 def test_a_border_that_is_also_an_edge_in_color_is_exact():
-    colors = np.array([(200, 60, 60), (60, 160, 70), (70, 70, 190)])[REGIONS]
-    pixels = (colors + 10 * grain(SHAPE, 0.7)[..., None]).astype(np.uint8)
-    assert accuracy(Image(pixels), REGIONS) > 0.999
+    """The steps are within the patterns' own range, so no pixel stands out by its color alone."""
+    textures = [grain(SHAPE, blur, n) * 0.4 for n, blur in enumerate((0.5, (2, 0.5), 1.6))]
+    pixels = mosaic(textures, REGIONS) + np.array([(60, 0, 0), (0, 60, 0), (0, 0, 60)])[REGIONS]
+    assert accuracy(Image(pixels.astype(np.uint8)), REGIONS) > 0.998
 
 
 def test_the_size_that_is_found_follows_the_images_scale():
@@ -130,12 +131,12 @@ def test_the_size_that_is_found_follows_the_images_scale():
     assert usable_size(Image(np.tile(pixels, (3, 3, 1))), None) < 1.3 * sizes[1]
 
 
-def test_a_border_within_a_gradient_shows_no_steps_of_large_cells():
-    y, x = np.indices((400, 400))
-    pixels = mosaic([(x + y) / 200 - 2 + 0.5 * grain(x.shape, 0.5)], 0 * x)
-    labels = segment_image(Image(pixels), Settings(2, texture=128)).labels
-    border = labels[100:300].argmax(axis=1)
-    assert len(np.unique(border)) > 200 / 16 * 2, "cells are 16 pixels wide"
+def test_large_cells_do_not_turn_a_gradient_into_coarse_steps():
+    x = np.indices((400, 400))[1]
+    image = Image(mosaic([x / 100 - 2 + grain(x.shape, 0.5)], 0 * x))
+    space = FeatureSpace.of(image, Settings(texture=128))
+    lightness = space.features(image.whole())[0].reshape(x.shape)
+    assert len(np.unique(lightness[200])) > 1.5 * 400 / 16, "cells are 16 pixels wide"
 
 
 def test_a_given_size_is_raised_only_for_a_very_large_image():
