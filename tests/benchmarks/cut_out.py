@@ -13,6 +13,7 @@ from core.images.reading import read_image
 from core.models.cut_out import CutOutImage
 from core.models.model import label_image
 from tests.benchmarks.common import best_time, print_header, print_row
+from tests.benchmarks.simulated_scribbles import scribbles_for
 from tests.shared_data import DATA
 
 OBJECT, BACKGROUND = 1, 2
@@ -36,6 +37,19 @@ def grabcut_cases(scribbles="scribbles1", step=1):
         )
         for path in sorted((folder / "images").iterdir())[::step]
     ]
+
+
+def horse_cases(step=1):
+    """With one simulated stroke on the horse and three around it."""
+    cases = []
+    for seed, path in list(enumerate(sorted((DATA / "horses" / "images").iterdir())))[::step]:
+        pixels = read_image(path).pixels
+        mask = PIL.Image.open(DATA / "horses" / "truth" / path.name).convert("L")
+        is_horse = np.asarray(mask.resize(pixels.shape[1::-1], PIL.Image.BILINEAR)) > 127
+        classes, random = np.where(is_horse, OBJECT, BACKGROUND), np.random.default_rng(seed)
+        scribbles = scribbles_for(classes, {OBJECT: 1, BACKGROUND: 3}, random)
+        cases.append(Case(pixels, scribbles, 255 * is_horse))
+    return cases
 
 
 def chromaseg(pixels, scribbles):
@@ -108,12 +122,11 @@ def mean_iou(method, cases):
     return float(np.mean([object_iou(method, case) for case in cases]))
 
 
-def print_accuracy(scribbles="scribbles1", step=1):
-    cases = grabcut_cases(scribbles, step)
+def print_accuracy(title, cases):
     ious = {name: mean_iou(peer, cases) for name, peer in PEERS.items()}
     least_error = 1 - max(ious.values())
     ious["Chromaseg"] = mean_iou(chromaseg, cases)
-    print_header(f"Cut out, {scribbles}", "Object IoU", "Error over the best peer's")
+    print_header(f"Cut out, {title}", "Object IoU", "Error over the best peer's")
     for name, iou in ious.items():
         print_row(name, iou, (1 - iou) / least_error)
 
@@ -142,7 +155,9 @@ def print_speed():
 
 
 def main():
-    print_accuracy()
+    print_accuracy("sparse scribbles", grabcut_cases())
+    print_accuracy("fuller scribbles", grabcut_cases("scribbles2"))
+    print_accuracy("simulated strokes on horses", horse_cases())
     print_speed()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from core.base.arrays import UNCLASSIFIED, Array, Floats
 from core.base.parallel import checkpoint
 from core.images.image import Image
-from core.models.cut_out.evidence import everything_else, log_odds
+from core.models.cut_out.evidence import everything_else, log_odds, odds_by_color
 from core.models.cut_out.graph import Graph
 from core.models.cut_out.grid import Grid
 from core.models.cut_out.labeling import cheapest_labels, without_islands
@@ -15,8 +15,8 @@ from core.models.cut_out.marks import Marks, marks_on
 from core.models.cut_out.model import CutOutModel
 from core.models.cut_out.voting import Voters
 
-_CELLS_PER_COLOR = 20.0
-"""The distance that counts as much as a typical difference in color, within a superpixel."""
+_CELLS_PER_DEVIATION = 1.5
+"""The distance that counts as much as a superpixel's usual deviation in color."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +53,18 @@ class CutOutImage:
         """In a superpixel with marks of several classes, each cell follows the nearest mark."""
         from scipy.spatial import KDTree
 
-        nodes, colors = self.graph.node_of_cell, self.grid.log_colors
+        grid, nodes = self.grid, self.graph.node_of_cell
         is_shared = (np.count_nonzero(marked, axis=1) > 1)[nodes]
         if not is_shared.any():
             return
+        variation = np.bincount(nodes, grid.variation.ravel()) / np.bincount(nodes)
+        color_scales = _CELLS_PER_DEVIATION / np.sqrt(variation + 1e-6)
 
         def points(cells: Array) -> Array:
-            place = np.unravel_index(cells, self.grid.shape)
+            place = np.unravel_index(cells, grid.shape)
             far_apart = nodes[cells] * float(len(nodes))
-            return np.column_stack([far_apart, *place, _CELLS_PER_COLOR * colors[place]])
+            colors = grid.colors[place] * color_scales[nodes[cells], None]
+            return np.column_stack([far_apart, *place, colors])
 
         # The class with the fewest marks goes first in a cell: it is the likeliest correction.
         sources = np.flatnonzero(is_shared[marks.cells])
@@ -73,18 +76,23 @@ class CutOutImage:
         indices[unmarked] = indices[cells[KDTree(points(cells)).query(points(unmarked))[1]]]
 
 
-def _solve(graph: Graph, marked: Floats) -> tuple[Array, Floats]:
+def _solve(graph: Graph, marked: Floats) -> tuple[Array, Array]:
     """Each node's column of `marked`, or one past the last for none of them, and its doubt."""
     from scipy.special import softmax
 
-    is_marked = marked.any(axis=1)
+    is_marked = marked.sum(axis=1) > 0
     has_rest = marked.shape[1] == 1
     if has_rest and (rest := everything_else(graph, is_marked)).any():
         marked = np.column_stack([marked, rest])
     if marked.shape[1] < 2:
         return np.zeros(graph.size, int), np.full(graph.size, 0.0 if has_rest else 1.0)
     odds = log_odds(graph, marked)
-    indices = without_islands(graph, cheapest_labels(graph, odds, marked), marked, has_rest)
+
+    def labeled(odds: Floats, contrasts: Floats) -> Array:
+        labels = cheapest_labels(graph, odds, contrasts, marked)
+        return without_islands(graph, labels, marked, has_rest)
+
+    indices = labeled(*odds_by_color(graph, labeled(odds, graph.contrasts), marked))
     shares = softmax(odds, axis=1)[np.arange(graph.size), indices]
     is_settled = is_marked & (np.count_nonzero(marked, axis=1) == 1)
     return indices, np.where(is_settled, 0, np.minimum(2 * (1 - shares), 1))

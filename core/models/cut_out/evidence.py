@@ -1,6 +1,6 @@
 """How likely each class is at each node of the graph, given the nodes that are marked.
 
-The weights are a logistic regression's, fitted to strokes on photographs and micrographs.
+The cues' weights are a logistic regression's, fitted to strokes on photographs and micrographs.
 """
 
 import numpy as np
@@ -14,9 +14,10 @@ from core.models.cut_out.graph import Graph
 _UNLIKENESS_WEIGHT, _DISTANCE_WEIGHT, _WALK_WEIGHT = -0.76, -0.5, 0.46
 _BORDER_WEIGHT, _DEPTH_WEIGHT = 1.2, -0.93
 _SAME_FEATURES = 0.15
-_BANDWIDTH = 0.3
+_FEATURE_BANDWIDTH, _COLOR_BANDWIDTH = 0.3, 0.2
+_ODDS_OF_STAYING, _COLOR_WEIGHT, _SAME_COLOR = 2.0, -0.6, 0.3
 _EXAMPLES = 100
-_UNLIKE, _UNCONNECTED = 0.4, 8.0
+_UNLIKE, _UNCONNECTED = 0.25, 8.0
 
 
 def log_odds(graph: Graph, marked: Floats) -> Floats:
@@ -28,15 +29,17 @@ def log_odds(graph: Graph, marked: Floats) -> Floats:
     from scipy.special import softmax
 
     seeds = marked > 0
-    is_marked = seeds.any(axis=1)
+    is_marked = seeds.sum(axis=1) > 0
     walks = graph.diffused(seeds * 1.0, 100.0 * is_marked, np.exp(-3 * graph.contrasts) + 1e-4)
     lasting = _WALK_WEIGHT * np.log(np.abs(walks) + 1e-3)
-    lasting += _UNLIKENESS_WEIGHT * np.log(_unlikeness(graph, seeds) ** 2 + _SAME_FEATURES**2)
+    lasting += _UNLIKENESS_WEIGHT * np.log(
+        _unlikeness(graph.features, seeds) ** 2 + _SAME_FEATURES**2
+    )
 
     def guess(examples: Floats) -> Floats:
         checkpoint()
-        contrasts = graph.contrasts + graph.differences(_shares_by_features(graph, examples))
-        distances = graph.distances(graph.relative(contrasts), seeds)
+        shares = _class_shares(graph.features, examples, _FEATURE_BANDWIDTH)
+        distances = graph.distances(_between_classes(graph, shares), seeds)
         return np.asarray(lasting + _DISTANCE_WEIGHT * np.log(distances + 0.5))
 
     members = softmax(3 * guess(marked), axis=1)
@@ -47,40 +50,59 @@ def log_odds(graph: Graph, marked: Floats) -> Floats:
     return np.asarray(odds)
 
 
+def odds_by_color(graph: Graph, labels: Array, marked: Floats) -> tuple[Floats, Floats]:
+    """Log odds and contrasts that overrule `labels` only where a node's color clearly does.
+
+    An outline looks like texture from both sides, so `log_odds` blurs narrow gaps and thin parts.
+    """
+    members = np.eye(marked.shape[1])[labels]
+    shares = _class_shares(graph.colors, members * graph.areas[:, None], _COLOR_BANDWIDTH)
+    odds = np.log(shares + 0.005) + _ODDS_OF_STAYING * members
+    odds += _COLOR_WEIGHT * np.log(_unlikeness(graph.colors, marked > 0) ** 2 + _SAME_COLOR**2)
+    return odds, _between_classes(graph, shares)
+
+
 def everything_else(graph: Graph, seeds: Mask) -> Mask:
     """Nodes to set against a lone class: those on the border that are unlike it and apart from it.
 
     If the class fills the border, it is a background, and they are taken from within.
     """
-    unlike = _unlikeness(graph, seeds[:, None])[:, 0] > _UNLIKE
+    unlikeness = _unlikeness(graph.colors, seeds[:, None])[:, 0]
+    usual_on_border = np.percentile(unlikeness[graph.border_shares > 0], 75)
+    unlike = unlikeness > max(_UNLIKE, 0.4 * usual_on_border)
     others = unlike & (graph.distances(graph.contrasts, seeds[:, None])[:, 0] > _UNCONNECTED)
     if graph.border_shares @ others > 0.1:
         others &= graph.border_shares > 0
     return np.asarray(others)
 
 
-def _unlikeness(graph: Graph, seeds: Mask) -> Floats:
+def _between_classes(graph: Graph, shares: Floats) -> Floats:
+    """Contrasts in which an edge counts for more if its sides look like different classes."""
+    return graph.relative(graph.contrasts + graph.differences(shares))
+
+
+def _unlikeness(features: Floats, seeds: Mask) -> Floats:
     """The distance from each node's features to those of each class's most similar seed."""
-    features, scratch = _for_kernels(graph)
+    features, scratch = _for_kernels(features)
     least = np.full(seeds.T.shape, np.inf, f32)
     for nodes, row in zip(seeds.T, least, strict=True):
         _lower_to_nearest(features, np.flatnonzero(nodes), scratch, row)
     return np.sqrt(least.T, dtype=float)
 
 
-def _shares_by_features(graph: Graph, weights: Floats) -> Floats:
+def _class_shares(features: Floats, weights: Floats, bandwidth: float) -> Floats:
     """Each class's probability by features alone: a kernel density of its weighted nodes."""
-    features, scratch = _for_kernels(graph)
+    features, scratch = _for_kernels(features)
     densities = np.zeros(weights.T.shape, f32)
     quantiles = (np.arange(_EXAMPLES) + 0.5) / _EXAMPLES
     for totals, row in zip(weights.cumsum(axis=0).T, densities, strict=True):
         examples = np.searchsorted(totals, quantiles * totals[-1])
-        _add_densities(features, examples, f32(_BANDWIDTH**2), scratch, row)
+        _add_densities(features, examples, f32(bandwidth**2), scratch, row)
     return np.asarray((densities / densities.sum(axis=0)).T, float)
 
 
-def _for_kernels(graph: Graph) -> tuple[Array, Array]:
-    return read_only(graph.features.T.astype(f32)), np.empty(graph.size, f32)
+def _for_kernels(features: Floats) -> tuple[Array, Array]:
+    return read_only(features.T.astype(f32)), np.empty(len(features), f32)
 
 
 @kernel

@@ -25,8 +25,9 @@ class Graph:
     """Of each node's included cells."""
     border_shares: Floats
     """How much of the image's border each node holds."""
+    colors: Floats
     features: Floats
-    """(nodes, features): color and texture, with a total variance of 1."""
+    """Color and texture. Each of the two has a row for each node, and a total variance of 1."""
     first: Array
     second: Array
     """The nodes of each edge."""
@@ -47,6 +48,7 @@ class Graph:
 
         first, second, sides, steps = _edges(grid, nodes)
         centers = node_means(cell_positions(grid.shape))
+        colors = node_means(grid.log_colors.reshape(len(nodes), -1))
         areas = np.bincount(nodes, grid.included.ravel())
         placed = nodes.reshape(grid.shape)
         border = np.concatenate([placed[0], placed[-1], placed[:, 0], placed[:, -1]])
@@ -54,14 +56,16 @@ class Graph:
             nodes,
             areas / areas.sum(),
             np.bincount(border, minlength=len(sizes)) / len(border),
-            node_means(_color_and_texture(grid)),
+            colors,
+            np.hstack([colors, node_means(_textures(grid))]),
             first,
             second,
             sides / np.sqrt(len(nodes)),
             np.sqrt(squared_lengths(centers[first] - centers[second])),
             steps,
         )
-        graph = replace(graph, features=_whitened(graph))
+        colors, features = _whitened(graph, colors), _whitened(graph, graph.features)
+        graph = replace(graph, colors=colors, features=features)
         return replace(graph, contrasts=_contrasts(graph, steps))
 
     @property
@@ -101,7 +105,7 @@ class Graph:
         starts = map(np.flatnonzero, sources.T)
         return np.array([dijkstra(costs, indices=nodes, min_only=True) for nodes in starts]).T
 
-    def diffused(self, values: Floats, pulls: Floats, openness: Floats) -> Floats:
+    def diffused(self, values: Array, pulls: Array, openness: Floats) -> Floats:
         """(nodes, columns) values, evened out across open edges while `pulls` hold them back."""
         from scipy.sparse import diags_array
         from scipy.sparse.linalg import splu
@@ -125,21 +129,20 @@ def _edges(grid: Grid, nodes: Array) -> tuple[Array, Array, Array, Floats]:
     return pairs // count, pairs % count, sides, np.bincount(edge_of_side, steps) / sides
 
 
-def _color_and_texture(grid: Grid) -> Array:
-    """(cells, features). Texture is the strength of the detail at two scales."""
+def _textures(grid: Grid) -> Array:
+    """(cells, 2): the strength of the detail at two scales."""
     colors = grid.log_colors
     blurred = local_mean(colors, 3)
     details = colors - blurred, blurred - local_mean(colors, 7)
-    textures = [np.log(np.sqrt(squared_lengths(band)) + _FAINTEST_TEXTURE) for band in details]
-    features = np.dstack([colors, *(_TEXTURE_WEIGHT * texture for texture in textures)])
-    return features.reshape(-1, features.shape[2])
+    strengths = np.sqrt([squared_lengths(band).ravel() for band in details])
+    return np.asarray(_TEXTURE_WEIGHT * np.log(strengths + _FAINTEST_TEXTURE).T)
 
 
-def _whitened(graph: Graph) -> Floats:
+def _whitened(graph: Graph, features: Floats) -> Floats:
     """The features, each direction weighed by how steady it is between neighbors."""
-    steps = graph.features[graph.first] - graph.features[graph.second]
+    steps = features[graph.first] - features[graph.second]
     variances, axes = np.linalg.eigh((steps.T * graph.edge_shares) @ steps)
-    features = graph.features @ axes / np.sqrt(variances + 0.01 * variances.sum() + 1e-6)
+    features = features @ axes / np.sqrt(variances + 0.01 * variances.sum() + 1e-6)
     features -= graph.areas @ features
     return np.asarray(features / (np.sqrt(graph.areas @ squared_lengths(features)) + 1e-3))
 

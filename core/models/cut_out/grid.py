@@ -11,7 +11,7 @@ from core.base.parallel import map_chunks
 from core.images.image import Image
 from core.images.tiles import Box
 
-_MOST_CELLS = 120_000
+_MOST_CELLS = 250_000
 _MOST_AXES = 8
 _SAMPLES_ACROSS = 4
 _CELLS_FOR_STATISTICS = 8192
@@ -37,6 +37,8 @@ class Grid:
     """Like `colors`, but of the values' logarithms, so that a shadow changes no hue."""
     variation: Array
     """The variance of pixels' colors in and around each cell: it is high at edges and in noise."""
+    purity: Array
+    """From 1 for a cell in an even area to near 0 for one that blends the two sides of an edge."""
 
     @classmethod
     def of(cls, image: Image) -> "Grid":
@@ -58,7 +60,8 @@ class Grid:
         log_colors = projected(logarithms, _projection(logarithms, sample, is_color))
         deviations = projected(single_pixels, projection) - local_mean(colors, 3)
         variation = np.abs(local_mean(squared_lengths(deviations), 5))
-        return cls(box, *map(read_only, (included, colors, projection, log_colors, variation)))
+        parts = included, colors, projection, log_colors, variation, _purity(colors, variation)
+        return cls(box, *map(read_only, parts))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -123,6 +126,13 @@ def _sample_cells(image: Image, box: Box) -> tuple[Array, Array, Mask]:
 def inclusion(image: Image) -> Mask:
     """`image.included` for a kernel: empty when all pixels count."""
     return read_only(np.empty((0, 0), bool) if image.included is None else image.included)
+
+
+def _purity(colors: Array, variation: Array) -> Array:
+    padded = np.pad(colors, ((1, 1), (1, 1), (0, 0)), "edge")
+    slopes = squared_lengths(padded[2:, 1:-1] - padded[:-2, 1:-1])
+    slopes += squared_lengths(padded[1:-1, 2:] - padded[1:-1, :-2])
+    return np.asarray(1 / (1 + slopes / (0.25 * variation + 1e-4)))
 
 
 def _logarithms(means: Array, sample: Array, is_color: bool) -> Array:

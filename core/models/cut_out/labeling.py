@@ -12,12 +12,12 @@ _HOPELESS = 4.0
 _CAPACITY_UNITS = 1e6
 
 
-def cheapest_labels(graph: Graph, odds: Floats, marked: Floats) -> Array:
+def cheapest_labels(graph: Graph, odds: Floats, contrasts: Floats, marked: Floats) -> Array:
     """One round of alpha expansion (Boykov, Veksler and Zabih). Marked nodes keep their class."""
-    is_marked = marked.any(axis=1)
-    labels = np.where(is_marked, marked.argmax(axis=1), odds.argmax(axis=1))
+    is_marked = marked.sum(axis=1) > 0
+    labels: Array = np.where(is_marked, marked.argmax(axis=1), odds.argmax(axis=1))
     hopeful = (odds > odds.max(axis=1, keepdims=True) - _HOPELESS) & ~is_marked[:, None]
-    outline_costs = _OUTLINE_COST * graph.lengths * np.exp(-_CONTRAST_DISCOUNT * graph.contrasts)
+    outline_costs = _OUTLINE_COST * graph.lengths * np.exp(-_CONTRAST_DISCOUNT * contrasts)
     for label in range(odds.shape[1]):
         checkpoint()
         losses = graph.areas * (odds[np.arange(graph.size), labels] - odds[:, label])

@@ -12,7 +12,7 @@ from core.models.cut_out.grid import Grid
 
 _REACH = 2
 """No voter is more cells away than this from the cell that a window is anchored to."""
-_CELL_TOLERANCE, _PIXEL_TOLERANCE = 1.0, 0.5
+_CELL_TOLERANCE, _PIXEL_TOLERANCE = 4.0, 1.0
 """The squared difference in color, over the local variation, that still counts as alike."""
 _MARKED_WEIGHT = 4.0
 _SMOOTHING_ROUNDS = 2
@@ -56,14 +56,18 @@ class Voters:
 
     @classmethod
     def of(cls, grid: Grid, labels: Bytes, is_marked: Mask) -> "Voters":
-        """The cells first vote on each other, which rounds off the corners of superpixels."""
+        """The cells first vote on each other, which rounds off the corners of superpixels.
+
+        Cells on an edge have little say, so that each joins the side that it resembles more.
+        """
         down, across = map(Windows.around_cells, grid.shape)
         axes = grid.colors.shape[2]
         unchanged = read_only(np.eye(axes + 1, axes, dtype=f32))
-        voters = cls._with(grid, labels, np.ones(grid.shape, f32))
+        voters = cls._with(grid, labels, grid.purity.copy())
         for _ in range(_SMOOTHING_ROUNDS):
             margins = np.ones(grid.shape, f32)
             winners = voters._elect(grid.colors, unchanged, down, across, _CELL_TOLERANCE, margins)
+            margins *= grid.purity
             margins[is_marked] = _MARKED_WEIGHT
             voters = cls._with(grid, np.where(is_marked, labels, winners), margins)
         return voters
@@ -92,8 +96,8 @@ class Voters:
         winners = np.empty(values.shape[:2], np.uint8)
         cells = self.grid.colors, self.grid.variation, self.labels, self.weights, self.contested
         scratch = np.empty(projection.shape[1], f32), np.zeros(256, f32)
-        pixels = read_only(values), projection
-        _vote(*pixels, down, across, *cells, f32(tolerance), *scratch, winners, margins)
+        inputs = read_only(values), projection, down, across, *cells, f32(tolerance), *scratch
+        _vote(*inputs, winners, margins)
         return winners
 
 
