@@ -215,6 +215,21 @@ def test_a_small_correction_has_a_local_effect(large, row, column, radius):
     assert np.count_nonzero(changed) < 0.05 * inside.sum()
 
 
+def test_a_dab_claims_its_own_region_and_not_all_of_that_color():
+    cap, ground = disk(28, 50, 12) & ~disk(), np.zeros(SHAPE, bool)
+    ground[84:] = ~disk()[84:]
+    pixels = painted(disk() + 2 * (cap | ground), (BLUE, RED, GRAY))
+    strokes = (1, ON_DISK), (0, np.s_[76:80, 90:155]), (0, np.s_[10:80, 4:8])
+    assert iou(cut_out(pixels, *strokes) == 1, disk()) > 0.85
+    assert iou(cut_out(pixels, *strokes, (1, disk(24, 50, 2))) == 1, disk() | cap) > 0.98
+
+
+def test_a_dab_adds_a_whole_second_object():
+    twin = disk(column=120, radius=20)
+    strokes = (1, ON_DISK), (0, OFF_DISK), (1, disk(60, 120, 2))
+    assert iou(cut_out(painted(disk() | twin), *strokes) == 1, disk() | twin) > 0.98
+
+
 def test_strokes_side_by_side_both_hold():
     left, right = np.s_[200:300, 298:300], np.s_[200:300, 300:302]
     labels = cut_out(painted(np.zeros((500, 500))), (0, left), (1, right))

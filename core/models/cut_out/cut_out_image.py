@@ -1,6 +1,7 @@
 """From marked pixels to a model: cells, then superpixels, and back."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from core.models.cut_out.grid import Grid
 from core.models.cut_out.labeling import cheapest_labels, without_islands
 from core.models.cut_out.marks import Marks, marks_on
 from core.models.cut_out.model import CutOutModel
+from core.models.cut_out.seeds import Seeds
 from core.models.cut_out.voting import Voters
 
 _CELLS_PER_DEVIATION = 1.5
@@ -80,19 +82,21 @@ def _solve(graph: Graph, marked: Floats) -> tuple[Array, Array]:
     """Each node's column of `marked`, or one past the last for none of them, and its doubt."""
     from scipy.special import softmax
 
-    is_marked = marked.sum(axis=1) > 0
-    has_rest = marked.shape[1] == 1
-    if has_rest and (rest := everything_else(graph, is_marked)).any():
-        marked = np.column_stack([marked, rest])
-    if marked.shape[1] < 2:
-        return np.zeros(graph.size, int), np.full(graph.size, 0.0 if has_rest else 1.0)
-    odds = log_odds(graph, marked)
+    if not marked.any():
+        return np.zeros(graph.size, int), np.ones(graph.size)
+    seeds, has_rest = Seeds.of(graph, marked), marked.shape[1] == 1
+    if has_rest:
+        rest = everything_else(graph, marked[:, 0] > 0)
+        if not rest.any():
+            return np.zeros(graph.size, int), np.zeros(graph.size)
+        seeds = seeds.with_class(rest)
 
     def labeled(odds: Floats, contrasts: Floats) -> Array:
-        labels = cheapest_labels(graph, odds, contrasts, marked)
-        return without_islands(graph, labels, marked, has_rest)
+        labels = cheapest_labels(graph, odds, contrasts, seeds.marked)
+        return without_islands(graph, labels, seeds.marked, has_rest)
 
-    indices = labeled(*odds_by_color(graph, labeled(odds, graph.contrasts), marked))
+    odds = seeds.blended(partial(log_odds, graph))
+    indices = labeled(*odds_by_color(graph, labeled(odds, graph.contrasts), seeds))
     shares = softmax(odds, axis=1)[np.arange(graph.size), indices]
-    is_settled = is_marked & (np.count_nonzero(marked, axis=1) == 1)
+    is_settled = np.count_nonzero(marked, axis=1) == 1
     return indices, np.where(is_settled, 0, np.minimum(2 * (1 - shares), 1))

@@ -10,6 +10,7 @@ from core.base.arrays import Array, Floats, Mask, read_only
 from core.base.jit import kernel
 from core.base.parallel import checkpoint
 from core.models.cut_out.graph import Graph
+from core.models.cut_out.seeds import Seeds
 
 _UNLIKENESS_WEIGHT, _DISTANCE_WEIGHT, _WALK_WEIGHT = -0.76, -0.5, 0.46
 _BORDER_WEIGHT, _DEPTH_WEIGHT = 1.2, -0.93
@@ -50,15 +51,17 @@ def log_odds(graph: Graph, marked: Floats) -> Floats:
     return np.asarray(odds)
 
 
-def odds_by_color(graph: Graph, labels: Array, marked: Floats) -> tuple[Floats, Floats]:
+def odds_by_color(graph: Graph, labels: Array, seeds: Seeds) -> tuple[Floats, Floats]:
     """Log odds and contrasts that overrule `labels` only where a node's color clearly does.
 
     An outline looks like texture from both sides, so `log_odds` blurs narrow gaps and thin parts.
     """
-    members = np.eye(marked.shape[1])[labels]
+    members = np.eye(seeds.marked.shape[1])[labels]
     shares = _class_shares(graph.colors, members * graph.areas[:, None], _COLOR_BANDWIDTH)
     odds = np.log(shares + 0.005) + _ODDS_OF_STAYING * members
-    odds += _COLOR_WEIGHT * np.log(_unlikeness(graph.colors, marked > 0) ** 2 + _SAME_COLOR**2)
+    odds += _COLOR_WEIGHT * seeds.blended(
+        lambda marked: np.log(_unlikeness(graph.colors, marked > 0) ** 2 + _SAME_COLOR**2)
+    )
     return odds, _between_classes(graph, shares)
 
 

@@ -23,6 +23,7 @@ class Graph:
     node_of_cell: Array
     areas: Floats
     """Of each node's included cells."""
+    centers: Floats
     border_shares: Floats
     """How much of the image's border each node holds."""
     colors: Floats
@@ -55,6 +56,7 @@ class Graph:
         graph = cls(
             nodes,
             areas / areas.sum(),
+            centers,
             np.bincount(border, minlength=len(sizes)) / len(border),
             colors,
             np.hstack([colors, node_means(_textures(grid))]),
@@ -92,6 +94,14 @@ class Graph:
 
         ends = np.r_[self.first, self.second], np.r_[self.second, self.first]
         return csr_array((np.tile(per_edge, 2), ends), (self.size, self.size))
+
+    def patches(self, labels: Array) -> Array:
+        """A number for each node, which connected nodes of one label share."""
+        from scipy.sparse.csgraph import connected_components
+
+        links = self.matrix(labels[self.first] == labels[self.second])
+        links.eliminate_zeros()
+        return np.asarray(connected_components(links, directed=False)[1])
 
     def path_costs(self, contrasts: Floats) -> Any:
         """A matrix in which one strong edge costs more than several weak ones."""

@@ -32,11 +32,9 @@ def without_islands(graph: Graph, labels: Array, marked: Floats, has_rest: bool)
     The class around the others keeps its patches, since it shows through their gaps. So does the
     last class if it is the rest, which nobody marked.
     """
-    from scipy.sparse.csgraph import connected_components, dijkstra
+    from scipy.sparse.csgraph import dijkstra
 
-    links = graph.matrix(labels[graph.first] == labels[graph.second])
-    links.eliminate_zeros()
-    patches = connected_components(links, directed=False)[1]
+    patches = graph.patches(labels)
     kept = (np.bincount(patches, marked.any(axis=1)) > 0)[patches]
     surrounding = np.bincount(labels, graph.border_shares).argmax()
     kept |= labels == (marked.shape[1] - 1 if has_rest else surrounding)
