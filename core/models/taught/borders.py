@@ -1,7 +1,7 @@
 """Examples as they would be near a border.
 
-Strokes keep to the middle of things. Without these a network would learn that glass is what has glass all around it, and gives the glass
-beside a cell to the cell.
+Strokes keep to the middle of things. Without these a network would learn that glass is what has
+glass all around it, and give the glass beside a cell to the cell.
 """
 
 from collections.abc import Sequence

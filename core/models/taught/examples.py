@@ -10,6 +10,7 @@ from core.models.taught.pyramid import Pyramid
 from core.models.taught.surroundings import Surroundings
 
 _PIXELS_PER_KIND = 1500
+_OTHER_PIXELS = 2000
 _NEARBY = 1, 2, 4
 """Steps that add up to how far from a rarer class a pixel counts as being at its border."""
 _AREA_POWER = 0.7
@@ -35,6 +36,9 @@ class Examples:
     """How many marked pixels it stands for."""
     strokes: Array
     """The number of the stroke that marked it."""
+    others: Array
+    """The rows and columns of pixels from all over the block, where it is mostly unmarked."""
+    other_features: Array
 
     @classmethod
     def of(
@@ -52,7 +56,17 @@ class Examples:
         if not pyramid.planes.channel_peaks:
             values = values / np.float32(np.iinfo(values.dtype).max / 255)
         facts = labels[chosen], nearby[chosen], pixels * surroundings.zoom**2, numbers
-        return cls(pyramid, rows, columns, features, values, *facts)
+        count = min(marks.size // 8, _OTHER_PIXELS) if 2 * len(marked) < marks.size else 0
+        y, x = np.divmod(np.random.default_rng(0).choice(marks.size, count, False), block.shape[1])
+        others = np.stack(
+            [
+                surroundings.zoomed(y + block.top) - pyramid.box.top,
+                surroundings.zoomed(x + block.left) - pyramid.box.left,
+            ]
+        )
+        return cls(
+            pyramid, rows, columns, features, values, *facts, others, pyramid.features(*others)
+        )
 
 
 def chances(labels: Bytes, nearby: Bytes, pixels: Floats, areas: Floats | None = None) -> Floats:

@@ -14,6 +14,7 @@ from core.base.signals import uninterrupted
 from core.models.taught.borders import beside_borders
 from core.models.taught.context import context_kinds, context_of
 from core.models.taught.examples import Examples, chances
+from core.models.taught.guesses import guessed_labels
 from core.models.taught.network import Network
 from core.models.taught.pyramid import Planes, interpolated
 from core.models.taught.relighting import Relighting
@@ -25,6 +26,7 @@ _FIRST_UNITS, _SECOND_UNITS, _UNITS_PER_CLASS = 24, 36, 4
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.1
 _MOVED_OF_STROKES, _MOVED_OF_MASKS = 0.4, 0.1
 """Masks have borders, but a few moved examples stop a place alone from deciding a class."""
+_GUESSED_SHARE, _FEW_GUESSES = 0.3, 100
 _LEAST_SPREAD = 0.05
 _CONTEXT_LIGHTINGS = 0, 1.5, 1.5, 1.5
 """The first network errs little on what it learned from. Under other lighting it errs as it
@@ -59,6 +61,11 @@ class Lesson:
         return np.concatenate([one.features for one in self.blocks])
 
     @lazy
+    def _all_features(self) -> Array:
+        """The examples', and then those of the unmarked pixels."""
+        return np.concatenate([self.features, *(one.other_features for one in self.blocks)])
+
+    @lazy
     def pixels(self) -> Floats:
         return np.concatenate([one.pixels for one in self.blocks])
 
@@ -72,7 +79,7 @@ class Lesson:
 
     def first_from(self, weights: Floats) -> Network:
         """`weights` say how often each example is drawn."""
-        return self._fitted(self.features, weights, _FIRST_UNITS, _FIRST_ROUNDS)
+        return self._fitted(self._all_features, weights, _FIRST_UNITS, _FIRST_ROUNDS)
 
     @lazy
     def second(self) -> Network:
@@ -85,19 +92,35 @@ class Lesson:
         ]
         first = self.first
 
-        def work(index: int) -> tuple[Array, Array]:
+        def work(index: int) -> tuple[Array, Array, Array]:
             return _context_at(self.blocks[index], [first.reading(*one) for one in changes[index]])
 
-        contexts, predicted = zip(*map_items(work, range(len(self.blocks))), strict=True)
+        marked, others, predicted = zip(*map_items(work, range(len(self.blocks))), strict=True)
         areas = np.zeros(256)
         areas[self.labels] = np.sum(predicted, axis=0)
         weights = self.chances(None if self.has_masks else areas)
         rounds = _MASK_ROUNDS if self.has_masks else _STROKE_ROUNDS
         return self._fitted(
-            np.hstack([self.features, np.concatenate(contexts)]), weights, _SECOND_UNITS, rounds
+            np.hstack([self._all_features, np.concatenate([*marked, *others])]),
+            weights,
+            _SECOND_UNITS,
+            rounds,
         )
 
+    def _with_guesses(self, weights: Floats) -> tuple[Bytes, Floats]:
+        """The labels and weights of `_all_features`. Guesses add to a class in its proportion."""
+        labels, count = self.example_labels, self.planes.count
+        colors = self._all_features[:, count : 2 * count]
+        if len(colors) == len(labels):
+            return labels, weights
+        guesses = guessed_labels(colors[: len(labels)], labels, weights, colors[len(labels) :])
+        guessed, shares = np.bincount(guesses, minlength=256), np.bincount(labels, weights, 256)
+        taken = shares * _GUESSED_SHARE * guessed / (guessed + _FEW_GUESSES)
+        kept = weights * (1 - taken / np.maximum(shares, 1e-12))[labels]
+        return np.r_[labels, guesses], np.r_[kept, (taken / np.maximum(guessed, 1))[guesses]]
+
     def _fitted(self, features: Array, weights: Floats, units: int, rounds: int) -> Network:
+        labels, weights = self._with_guesses(weights)
         rng, ladder = np.random.default_rng(self.seed), np.cumsum(weights)
 
         def drawn() -> Array:
@@ -129,9 +152,7 @@ class Lesson:
             some = drawn()
             relit = varied(features[some])
             with uninterrupted():  # scikit-learn would swallow a Ctrl-C.
-                classifier.partial_fit(
-                    (relit - mean) / spread, self.example_labels[some], classes=self.labels
-                )
+                classifier.partial_fit((relit - mean) / spread, labels[some], classes=self.labels)
             snapshots.append(_layers(classifier))
         # The mean of the later states is steadier on other images than the last one.
         hidden, output = (
@@ -140,12 +161,17 @@ class Lesson:
         return Network.of(hidden, output).reading(relighting.centering / spread, -mean / spread)
 
 
-def _context_at(block: Examples, networks: Sequence[Network]) -> tuple[Array, Array]:
-    """The examples' context, from each network in turn, and the areas that the first one sees."""
+def _context_at(block: Examples, networks: Sequence[Network]) -> tuple[Array, Array, Array]:
+    """The context of the examples and of the other pixels, from each network in turn, and the
+    areas that the first network sees."""
+    rows, columns = np.c_[[block.rows, block.columns], block.others]
     contexts = [context_of(network, block.pyramid) for network in networks]
-    parts = [interpolated(one, block.rows, block.columns) for one in contexts]
-    turn = np.arange(len(block.rows))
-    return np.stack(parts)[turn % len(parts), turn], contexts[0][0].planes.sum(axis=(1, 2))
+    features = np.empty((len(rows), sum(len(level.planes) for level in contexts[0])), np.float32)
+    for index, context in enumerate(contexts):
+        turn = slice(index, None, len(contexts))
+        features[turn] = interpolated(context, rows[turn], columns[turn])
+    count = len(block.rows)
+    return features[:count], features[count:], contexts[0][0].planes.sum(axis=(1, 2))
 
 
 def _layers(classifier: Any) -> tuple[Array, Array]:
