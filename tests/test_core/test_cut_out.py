@@ -13,7 +13,7 @@ from core.images.channels import WHITE, Channel
 from core.images.image import Image
 from core.images.tiles import Tile
 from core.models.cut_out import CutOutImage
-from core.models.cut_out.labeling import _minimum_cut
+from core.models.cut_out.labeling import _minimum_cut, cheapest_labels
 from core.models.model import label_image
 from tests.benchmarks.cut_out import chromaseg, grabcut_cases, mean_iou
 from tests.pictures import photograph
@@ -126,7 +126,9 @@ def test_narrow_gaps_and_thin_parts_are_followed():
 
 def test_texture_alone_tells_an_object_from_its_background():
     inside = disk(column=70, radius=40)
-    grain = np.random.default_rng(0).normal(0, 1, SHAPE) * np.where(inside, 25, 4)
+    fine = np.random.default_rng(0).normal(0, 1, SHAPE)
+    coarse = gaussian_filter(fine, 2)
+    grain = 20 * np.where(inside, fine, coarse / coarse.std())
     pixels = np.clip(128 + grain, 0, 255).astype(np.uint8)[..., None].repeat(3, axis=2)
     assert iou(cut_out(pixels, (1, ON_DISK), (0, OFF_DISK)) == 1, inside) > 0.85
 
@@ -276,6 +278,15 @@ def test_any_image_and_marks_give_only_the_marked_classes(shape, levels, kept, m
 def test_an_impossible_mark_is_refused(mark):
     with pytest.raises(ValueError, match="outside the image, or has an unknown label"):
         CutOutImage.of(Image(painted(disk()))).model(*np.array(mark)[:, None], 2)
+
+
+def test_the_outline_follows_the_edge_where_the_odds_are_weak_and_noisy():
+    graph = CutOutImage.of(Image(painted(disk()))).graph
+    inside = np.bincount(graph.node_of_cell, disk().ravel()) > 0
+    odds = np.eye(2)[inside * 1] + np.random.default_rng(0).normal(0, 1, (graph.size, 2))
+    assert np.mean(odds.argmax(axis=1) == inside) < 0.8
+    labels = cheapest_labels(graph, odds, graph.contrasts, np.zeros_like(odds))
+    assert np.mean(labels == inside) > 0.98
 
 
 @pytest.mark.parametrize("seed", range(5))
