@@ -76,7 +76,7 @@ def test_it_copes_with_other_lighting(on_cells, light):
 
 def test_a_control_without_a_class_reads_zero(on_cells):
     _, report = applied(on_cells, stained(blobs(5), 5))
-    assert report["classes"][2]["pixels"] == 0
+    assert f"{report['classes'][2]['share']:.1%}" == "0.0%"
     _, report = applied(on_cells, stained(blobs(5) * 0, 5))
     assert report["classes"][0]["share"] == 1
 

@@ -24,9 +24,8 @@ class Relighting:
     """The matrix that turns features into centered ones."""
     anchors: Array
     """The indices of that blur's planes."""
-    planes: Array
-    powers: Array
-    """Each feature's plane, and the power of that plane's contrast which it grows with."""
+    choices: Array
+    """Picks what each feature grows with: 1, the root of a plane's contrast, or that contrast."""
     means: Array
     shifts: Array
     """Of the anchors."""
@@ -36,11 +35,11 @@ class Relighting:
         """`features` are typical examples. Those after the pyramid's are left as they are."""
         kinds, count = planes.feature_kinds(), features.shape[1]
         anchors, centering = planes.count + np.arange(planes.count), np.eye(count, dtype=f32)
-        of_plane, powers = np.zeros(count, int), np.zeros(count, f32)
+        chosen = np.zeros(count, int)
         for index, (measure, _, plane) in enumerate(kinds):
-            of_plane[index], powers[index] = plane, 0.5 if measure == "roughness" else 1
+            chosen[index] = 1 + (plane or 0) + planes.count * (measure != "roughness")
             if measure in ("mean", "highest", "lowest") and index not in anchors:
-                centering[anchors[plane], index] = -1
+                centering[anchors[plane or 0], index] = -1
         means, spread = features[:, anchors].mean(axis=0), features[:, anchors].std(axis=0).max()
         if planes.channel_peaks:
             shifts = np.minimum(_BRIGHTNESS * abs(means), _MOST_SPREADS * spread)
@@ -48,7 +47,8 @@ class Relighting:
             shifts = np.multiply(
                 means[0] + 16, (_BRIGHTNESS, _TINT, _TINT)
             )  # L* is -16 at no light.
-        return cls(centering, anchors, of_plane, powers, means, shifts.astype(f32))
+        choices = np.eye(1 + 2 * planes.count, dtype=f32)[:, chosen]
+        return cls(centering, anchors, choices, means, shifts.astype(f32))
 
     def changes(self, rng: np.random.Generator, strengths: Array) -> tuple[Array, Array]:
         """For each of (N, 1) strengths: a factor for each feature, and a shift for each anchor."""
@@ -57,7 +57,8 @@ class Relighting:
             rng.standard_normal(one, f32) for one in (strengths.shape, shape, shape)
         )
         log_contrasts = f32(_CONTRAST) * np.minimum(strengths, 2) * (shared + own / 2)
-        factors = np.exp(log_contrasts[:, self.planes] * self.powers)
+        roots = np.exp(log_contrasts / 2)
+        factors = np.hstack([np.ones_like(strengths), roots, roots**2]) @ self.choices
         return factors, self.means * (
             1 - factors[:, self.anchors]
         ) + strengths * shifts * self.shifts
@@ -72,6 +73,6 @@ class Relighting:
     def whole_change(self, rng: np.random.Generator, strength: float) -> tuple[Array, Array]:
         """One change for all pixels, as the matrix and shift that `Network.reading` takes."""
         factors, shifts = self.changes(rng, np.full((1, 1), strength, f32))
-        shift, back = np.zeros(len(self.powers)), np.linalg.inv(self.centering.astype(float))
+        shift, back = np.zeros(len(self.centering)), np.linalg.inv(self.centering.astype(float))
         shift[self.anchors] = shifts[0]
         return self.centering * factors @ back, shift @ back
