@@ -145,6 +145,8 @@ class _Crests:
             & (self._opacity == 1)
             & (tops > 0.6 * all_crests)
         )
+        for fill in self._solid:
+            likely &= length(self._points - fill) > _ROUNDING
         while likely.any():
             best = int(np.argmax(np.where(likely, count, -1)))
             if self._stays_strongest(np.flatnonzero(self.groups == self.groups[best])[:50]):
@@ -167,7 +169,7 @@ class _Crests:
             if not untried[left].any():
                 break
             strength = np.where(self._excess < 255, self._excess, 0) + 1000 * self._opacity
-            best = left[np.argmax((strength + np.minimum(repeats, 4) / 4)[left] * untried[left])]
+            best = left[np.argmax((strength + np.log1p(repeats) / 2)[left] * untried[left])]
             untried &= self.groups != self.groups[best]
             after = self._with_ink(left, self._points[best])
             explained = left[after <= tolerance[left]]
@@ -182,7 +184,7 @@ class _Crests:
         is_line &= ~self._on_border & ~self._is_known_line()
         lines = np.flatnonzero(is_line & (self._per_color(is_line) >= 40))
         for line in lines[np.unique(self.groups[lines], True)[1]]:
-            if length(self._inks() - self._points[line]).min() > _ROUNDING:
+            if length(self._inks() - self._points[line]).min(initial=255) > _ROUNDING:
                 self.accepted.append(int(line))
 
     def _stays_strongest(self, crests: Array) -> bool:

@@ -55,17 +55,23 @@ def _cluster_colors(image: Image, k: int) -> Floats:
 
 
 def _all_fills(seen: Survey) -> tuple[Floats, Floats]:
-    # Colors that are partly transparent are stored coarsely, and ripple in any picture.
-    ripples = np.count_nonzero(seen.opacity_at(seen.places[seen.kinds == RIPPLE]) == 1)
     is_sprite = (
         seen.codes.size <= _LARGEST_SPRITE and len(np.unique(seen.codes)) <= PIXEL_ART_COLORS
     )
-    if ripples > 0.02 * len(seen.places) and not is_sprite:
+    if not is_sprite and _is_rippled(seen):
         return noisy_fills(seen)
     solid = seen.colors_at(seen.solid_places[:_MOST_COMPARED])
     thin, sizes = thin_fills(seen, solid[:MAX_K])
     fills, sizes = np.vstack([solid, thin]), np.r_[seen.solid_counts[:_MOST_COMPARED], sizes]
     return (fills, sizes) if is_sprite else _without_gradients(fills, sizes)
+
+
+def _is_rippled(seen: Survey) -> bool:
+    ripples, width = seen.places[seen.kinds == RIPPLE], seen.image.width
+    if seen.image.alpha is not None:  # Translucent colors are stored coarsely, and always ripple.
+        around = np.clip(ripples + np.c_[[0, -1, 1, -width, width]], 0, seen.codes.size - 1)
+        ripples = ripples[seen.opacity_at(around).min(axis=0) > 0.95]
+    return len(ripples) > 0.02 * len(seen.places)
 
 
 def _is_continuous(fills: Floats) -> bool:

@@ -20,6 +20,8 @@ _LEAST_LEVEL, _LEAST_WIDE, _LEAST_THIN = 12, 18, 10
 _SMALL, _LARGE = 80, 200
 """In level pixels: shapes whose chroma has run, and shapes that cannot be blurred text."""
 _NOISE = 4
+_WIDE = 2.15
+"""In pixels. A stroke this wide shows its full color."""
 _LUMA_CONTRAST = 10
 """The least at which luma shows a shape."""
 
@@ -63,6 +65,8 @@ class _Search:
             if size < _LARGE and self._is_faint_ink(center, near):
                 continue
             if size < _SMALL:
+                if self._is_stained_ground(center, near):
+                    continue
                 center = self._with_true_chroma(center, near)
             if self._apart(center) > margin:
                 self._accept(center, size)
@@ -75,7 +79,8 @@ class _Search:
         self._tolerance = 9 + 0.08 * contrast + spots.doubt
         errors = self._errors(np.ones(len(points), bool))
         self._is_stroke = errors > self._tolerance
-        self._is_wide = self._is_stroke & self._has_full_color()
+        self._widths, is_top = self._cross_sections()
+        self._is_wide = self._is_stroke & is_top & (self._widths > _WIDE)
         self._accept_wide_strokes()
         self._accept_thin_strokes(errors)
 
@@ -119,8 +124,9 @@ class _Search:
             return False
         wide = own & self._is_wide
         is_wide = weights[wide].sum() > 0.3 * weights[own].sum()
+        thin_rank = np.interp(np.median(self._widths[own]), (1.3, 1.8), (0.9, 0.55))
         # A wide stroke ripples about its color, and a thin one at best reaches it.
-        own, rank = (wide, 0.4) if is_wide else (own, 0.8)
+        own, rank = (wide, 0.4) if is_wide else (own, thin_rank)
         line = np.average(points[own], 0, self._trust[own]) - ground
         # Luma is the sharper, so it gives the strength wherever it has contrast.
         axis = np.array([line[0], 0, 0]) if abs(line[0]) > _LUMA_CONTRAST else line
@@ -131,7 +137,8 @@ class _Search:
         if self._apart(ink) < reach:
             return False
         aside, shares = along(ink, ground, self.fills)  # It may be a known fill, diluted.
-        if ((aside < reach) & (shares > 0.8 * is_wide)).any():
+        is_broad = np.median(self._widths[own]) > 1.5 * _WIDE and weights[own].sum() > _SMALL
+        if not is_broad and ((aside < reach) & (shares > 0.8 * is_wide)).any():
             return False
         self._accept(ink, weights[own].sum())
         return True
@@ -142,15 +149,21 @@ class _Search:
         aside, shares = along(center, ground, self.fills)
         return bool(abs(center[0] - ground[0]) < 8 and ((aside < 5) & (shares < 0.6)).any())
 
-    def _has_full_color(self) -> Mask:
-        """Whether each spot tops a stroke that is wide enough to cover it."""
+    def _is_stained_ground(self, center: Floats, near: Mask) -> bool:
+        """Whether it differs from its ground by just a little chroma, as between letters."""
+        offset = center - self._commonest_ground(near)
+        is_faint = abs(offset[0]) < _LUMA_CONTRAST and length(offset) < 4 * _NOISE
+        return bool(is_faint and length(offset[1:]) > _NOISE)
+
+    def _cross_sections(self) -> tuple[Floats, Mask]:
+        """How many pixels wide each spot's stroke is in luma, and whether the spot tops it."""
         c, ground = REACH, self._ground[:, 0]
         lift = self._points[:, 0] - ground
         lumas = self._spots.patches[0, :, c - 2 : c + 3, c - 2 : c + 3] - ground[:, None, None]
         shares = lumas * (lift / (lift**2 + 1))[:, None, None]
         across, down = (line.clip(0, 1).sum(axis=1) for line in (shares[:, 2], shares[:, :, 2]))
         is_top = shares.max(axis=(1, 2)) < 1.15
-        return np.asarray((np.minimum(across, down) > 2.3) & is_top & (np.abs(lift) > 12))
+        return np.minimum(across, down), is_top & (np.abs(lift) > _LUMA_CONTRAST)
 
     def _with_true_chroma(self, ink: Floats, own: Mask) -> Floats:
         ground = self._commonest_ground(own)

@@ -38,6 +38,7 @@ class Spots(NamedTuple):
 def read_spots(seen: Survey) -> Spots:
     places, weights = _sample(seen)
     codes, c = seen.patches(places, REACH), REACH
+    at_rim = (codes == ABSENT).any(axis=(1, 2))
     codes = np.where(codes == ABSENT, codes[:, c, c, None, None], codes)
     levels = np.stack([codes >> 16, codes >> 8 & 255, codes & 255]).astype(np.float32)
     patches = np.tensordot(TO_LUMA_CHROMA.astype(np.float32), levels, 1)
@@ -50,6 +51,8 @@ def read_spots(seen: Survey) -> Spots:
     flat = patches.reshape(3, len(places), (2 * REACH + 1) ** 2)
     chroma, doubt = _sharpened(flat, luma)
     spread = np.sqrt(patches[..., 2:-2, 2:-2].var(axis=(2, 3)).sum(axis=0))
+    if seen.image.alpha is not None:  # Resampling treats what is transparent as black.
+        spread = np.maximum(spread, 0.6 * luma * at_rim)
     blurred = (flat @ _probes(0.6)[:, 0]).T
     return Spots(places, weights, patches, np.c_[luma, chroma], doubt, blurred, spread, is_level)
 

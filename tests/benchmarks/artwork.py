@@ -43,7 +43,7 @@ LOSSLESS = "PNG", "Transparent"
 
 
 def drawing_sets(folders):
-    sets = {"With text": [drawing(seed, True, seed % 2) for seed in range(100, 140)]}
+    sets = {"With text": [drawing(seed, True, seed % 2) for seed in range(1000, 1040)]}
     for folder in folders:
         files = sorted(folder.rglob("*.svg"))
         sets[folder.name] = [path.read_text("latin-1").split("?>")[-1] for path in files]

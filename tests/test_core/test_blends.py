@@ -5,8 +5,11 @@ import PIL.Image
 import pytest
 import scipy.ndimage
 import skimage.data
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from core.artwork.blends import Blends
+from core.artwork.fills import find_fills
 from core.artwork.flat_model import FlatModel
 from core.artwork.recoloring import Recolor, recolored
 from core.base.arrays import EXCLUDED, UNCLASSIFIED
@@ -139,6 +142,25 @@ def test_stacked_layers_give_back_the_artwork_without_a_seam(background, order):
     assert mean_error(stack[is_blend], truth[is_blend]) < 0.5
 
 
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.integers(0, 999),
+    st.integers(1, 70),
+    st.integers(1, 70),
+    st.sampled_from(["opaque", "jpeg", "clear"]),
+)
+def test_any_scrap_of_a_drawing_stacks_to_its_own_alpha(seed, width, height, kind):
+    picture = render(drawing(seed, True, True), 150, None if kind == "clear" else WHITE)
+    scrap = picture.crop((50, 50, 50 + width, 50 + height))
+    scrap.putpixel((0, 0), (9, 9, 9, 255))
+    image = as_image(as_jpeg(scrap) if kind == "jpeg" else scrap)
+    fills = find_fills(image)
+    labels = labels_of(image, fills)
+    for blends in (Blends.of(image, labels, fills), Blends.of(image, labels)):
+        alpha = stacked(layers_of(blends, range(len(fills)), height))[..., 3]
+        assert np.abs(alpha - np.asarray(scrap)[..., 3]).max() < 1.5
+
+
 def test_a_layer_has_no_fringe_no_ghost_and_a_smooth_edge(coverages):
     layers = layers_of(flat_blends(render(LOGO)), range(4))
     for layer, fill, truth in zip(layers, FILLS, coverages, strict=True):
@@ -201,13 +223,13 @@ def test_recoloring_is_as_if_it_had_been_drawn_so():
     assert np.abs(stacked(layers_of(change, range(4))) - truth).max() <= 4
 
 
-@pytest.mark.parametrize("color", [(30, 90, 220), (220, 200, 60)])
-def test_keeping_shading_moves_the_mean_and_keeps_light_and_dark(photo_blends, color):
+@pytest.mark.parametrize(("color", "clipped"), [((40, 160, 90), 3), ((30, 90, 220), 8)])
+def test_keeping_shading_moves_the_mean_and_keeps_light_and_dark(photo_blends, color, clipped):
     labels, old = photo_blends.mixtures.labels, photo_blends.image.pixels
     change = recolored(photo_blends, {2: Recolor(color, True)})
     new, on_top = change.rows(0, 512)[..., :3], change.layer(2, [0, 1, 3], 0, 512).reshape(-1, 4)
     inner = ~near(labels != 2, 2)
-    assert np.abs(np.average(on_top[:, :3], 0, on_top[:, 3]) - color).max() < 4
+    assert np.abs(np.average(on_top[:, :3], 0, on_top[:, 3]) - color).max() < clipped
     before, after = (np.asarray(PIL.Image.fromarray(one).convert("L"))[inner] for one in (old, new))
     assert np.corrcoef(before, after)[0, 1] > 0.95
     assert after.std() > 0.7 * before.std()

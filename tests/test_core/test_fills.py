@@ -123,6 +123,14 @@ def test_ringing_and_a_short_palette_add_no_fills(seed):
     assert_close(render(svg).convert("RGB").quantize(32), fills)
 
 
+def test_resampling_a_transparent_picture_adds_no_rim():
+    svg = svg_of(circle(256, 256, 240, "#eeeeee"), circle(256, 256, 99, TEAL))
+    assert palette(render(svg, 680, None).resize((400, 400), PIL.Image.LANCZOS)) == [
+        TEAL,
+        "#eeeeee",
+    ]
+
+
 @pytest.mark.parametrize("zoom", [1, 2, 8])
 @pytest.mark.parametrize("seed", range(5))
 def test_pixel_art_keeps_every_color(seed, zoom):
