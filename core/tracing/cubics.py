@@ -9,7 +9,7 @@ from core.base.jit import inlined, kernel
 from core.base.parallel import map_chunks
 from core.tracing.edge_points import EdgePoints
 from core.tracing.groups import Groups
-from core.tracing.knots import RUNS_AT_ONCE
+from core.tracing.knots import RUNS_AT_ONCE, Record
 from core.tracing.nodes import HANDLE_IN, HANDLE_OUT, Nodes, corner_nodes
 
 _WORST_MISS, _MEAN_MISS = 1.2, 0.5
@@ -123,7 +123,7 @@ def _strays(points: Array, cubic: Cubic, places: Array, allowed: float) -> bool:
 
 @kernel
 def _fit(
-    points: Array, tolerances: Array, one: Array, other: Array, places: Array, system: Array
+    points: Array, tolerances: Array, one: Record, other: Record, places: Array, system: Array
 ) -> tuple[complex, complex, bool]:
     """The handles of the cubic between two knots, and whether it is close enough."""
     start, stop, a, d = one["index"], other["index"], one["position"], other["position"]
@@ -168,8 +168,8 @@ def _fit(
     if step > 1 and worst <= 1:
         for i in range(count):  # The points that were skipped start from their neighbor's place.
             places[i] = places[i - i % step]
-        _project(points, tolerances, cubic, places, np.int64(1))
-        worst = _project(points, tolerances, cubic, places, np.int64(1))
+        _project(points, tolerances, cubic, places, int(np.int64(1)))
+        worst = _project(points, tolerances, cubic, places, int(np.int64(1)))
     allowed = 2 * tolerances[count // 2] if count else 1.0
     is_close = worst <= 1 and not _strays(points, cubic, places, allowed)
     return cubic[1], cubic[2], is_close

@@ -11,7 +11,7 @@ from core.tracing.loops import NORMALS, Loops
 _CLEAN, _NOISIEST, _STAIRCASE = 0.17, 0.5, 0.62
 """Tolerances in pixels: of an anti-aliased edge, a noisy one, and one only known to the pixel."""
 _AT_CORNER = 0.09
-_NOISE_FACTOR = 10.0
+_CLEAN_NOISE, _NOISE_FACTOR = 0.02, 10.0
 _LONG_RUN, _NOISE_SAMPLE = 40, 10_000
 
 
@@ -40,28 +40,34 @@ def edge_points(
 ) -> EdgePoints:
     """For runs of these sides of the loops. `offsets` and `doubts` are those of all sides."""
     is_step = stair_steps(loops)
-    is_turn = loops.sides != loops.groups.before(loops.sides)
-    is_diagonal = loops.groups.before(is_turn) | loops.groups.after(loops.groups.after(is_turn))
-    # A shallow edge crosses a step at a grazing angle, which says little about where it is.
-    is_kept = (is_diagonal | ~is_step)[items]
-    # A third color is mixed into the pixels next to a junction.
-    has_spare = ~is_closed & (runs.sums(is_kept) >= 6)
-    is_kept[runs.firsts[has_spare]] = is_kept[runs.lasts[has_spare]] = False
-    is_kept[runs.firsts[runs.sums(is_kept) == 0]] = True
     is_hard = offsets[items] == 0
     is_staircase = 2 * runs.sums(is_hard & is_step[items]) > runs.sums(is_step[items])
     is_staircase &= runs.means(is_hard) > 0.8
-
-    kept, groups = items[is_kept], Groups.of_sizes(runs.sums(is_kept))
     offsets, is_at_corner = _with_square_corners(loops, offsets)
-    points = loops.middles(kept) + NORMALS[loops.sides[kept]] * offsets[kept]
-    is_measured = groups.spread(~is_staircase & (groups.sizes >= _LONG_RUN))
-    noisy = max(_CLEAN, _NOISE_FACTOR * _noise(loops, kept[is_measured], points[is_measured]))
-    tolerances = np.where(is_staircase, _STAIRCASE, min(noisy, _NOISIEST))
-    # Or a small shape would shrink to nothing.
-    tolerances = np.minimum(tolerances, _CLEAN + groups.sizes / np.where(is_closed, 100, 40))
-    is_exact = is_at_corner[kept] & groups.spread(tolerances < 2 * _CLEAN)
-    tolerances = np.where(is_exact, _AT_CORNER, groups.spread(tolerances) + 0.7 * doubts[kept])
+    points = loops.middles(items) + NORMALS[loops.sides[items]] * offsets[items]
+
+    # A shallow edge crosses a step at a grazing angle, which says little about where it is.
+    rings = loops.groups
+    is_turn = loops.sides != rings.before(loops.sides)
+    is_kept = (~is_step | rings.before(is_turn) | rings.after(rings.after(is_turn)))[items]
+    # A third color is mixed into the pixels next to a junction.
+    has_spare = ~is_closed & (runs.sums(is_kept) >= 6)
+    is_kept[runs.firsts[has_spare]] = is_kept[runs.lasts[has_spare]] = False
+    # Two points that nearly coincide would give a direction at random, so they become one.
+    is_repeat = (np.abs(points - runs.before(points)) < 0.3) & ~is_at_corner[items]
+    is_repeat &= is_kept & runs.before(is_kept)
+    points = np.where(runs.after(is_repeat), (points + runs.after(points)) / 2, points)
+    is_kept &= ~is_repeat
+    is_kept[runs.firsts[runs.sums(is_kept) == 0]] = True
+    kept, points, groups = items[is_kept], points[is_kept], Groups.of_sizes(runs.sums(is_kept))
+
+    noise = _noise(loops, kept, points, groups.spread(~is_staircase & (groups.sizes >= _LONG_RUN)))
+    smooth = np.clip(_CLEAN + _NOISE_FACTOR * (noise - _CLEAN_NOISE), _CLEAN, _NOISIEST)
+    # With a large tolerance, a small shape would shrink to nothing.
+    largest = _CLEAN + groups.sizes / np.where(is_closed, 100, 40)
+    tolerances = groups.spread(np.minimum(np.where(is_staircase, _STAIRCASE, smooth), largest))
+    is_exact = is_at_corner[kept] & (tolerances < 2 * _CLEAN)
+    tolerances = np.where(is_exact, _AT_CORNER, tolerances + 0.7 * doubts[kept])
     return EdgePoints(points, tolerances, groups, is_closed)
 
 
@@ -90,17 +96,19 @@ def _with_square_corners(loops: Loops, offsets: Array) -> tuple[Array, Mask]:
     return offsets, is_at_corner
 
 
-def _noise(loops: Loops, items: Array, points: Array) -> float:
+def _noise(loops: Loops, items: Array, points: Array, is_measured: Mask) -> float:
     """How much the bend of an edge typically changes from one point to the next.
 
     Only edges between broad areas count, since small text is not noise.
     """
-    places = np.arange(0, len(items) - 3, len(items) // _NOISE_SAMPLE + 1)
-    pixels, steps = loops.pixels[items[places + 1]], loops.steps[items[places + 1]]
-    line = loops.ranks.take(pixels + np.arange(-3, 5)[:, None] * steps, mode="clip")
-    places = places[(line[:4] == line[3]).all(axis=0) & (line[4:] == line[4]).all(axis=0)]
-    if len(places) < max(min(len(items), _NOISE_SAMPLE) / 10, 1):
+    places = np.flatnonzero(is_measured[:-3])
+    places = places[:: len(places) // _NOISE_SAMPLE + 1]
+    enough = max(len(places) / 10, _LONG_RUN)
+    for step in (0, 3):
+        pixels, steps = loops.pixels[items[places + step]], loops.steps[items[places + step]]
+        line = loops.ranks.take(pixels + np.arange(-3, 5)[:, None] * steps, mode="clip")
+        places = places[(line[:4] == line[3]).all(axis=0) & (line[4:] == line[4]).all(axis=0)]
+    if len(places) < enough:
         return 0.0
     a, b, c, d = (points[places + step] for step in range(4))
-    along = np.exp(-1j * np.angle(d - a))
-    return float(np.median(np.abs(((b - c) * along).imag))) / 2
+    return float(np.median(np.abs(((b - c) * np.exp(-1j * np.angle(d - a))).imag))) / 2

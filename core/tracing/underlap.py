@@ -106,7 +106,7 @@ def _passes(points: Array, leeways: Array, start: int, end: int) -> bool:
 
 @kernel
 def _simplify(points: Array, leeways: Array, is_kept: Mask) -> None:
-    here, last = np.int64(0), len(points) - 1
+    here, last = int(np.int64(0)), len(points) - 1
     is_kept[0] = True
     while here < last:
         good, bad = here, last + 1
