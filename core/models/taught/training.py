@@ -115,7 +115,9 @@ class Lesson:
             return labels, weights
         guesses = guessed_labels(colors[: len(labels)], labels, weights, colors[len(labels) :])
         guessed, shares = np.bincount(guesses, minlength=256), np.bincount(labels, weights, 256)
-        taken = shares * _GUESSED_SHARE * guessed / (guessed + _FEW_GUESSES)
+        # Colors differ from image to image, so with many they are less to go by.
+        share = _GUESSED_SHARE / sum(map(bool, self.images)) ** 2
+        taken = shares * share * guessed / (guessed + _FEW_GUESSES)
         kept = weights * (1 - taken / np.maximum(shares, 1e-12))[labels]
         return np.r_[labels, guesses], np.r_[kept, (taken / np.maximum(guessed, 1))[guesses]]
 
