@@ -15,6 +15,9 @@ _REACH = 3
 _SAMPLE = 3000
 _ROUNDING = 1.6
 _PALETTE_COLORS = 256
+_FULL_PALETTES = 31, 32, 63, 64, 127, 128, 255, 256
+_FULL_PALETTE_ERROR = 4
+"""A picture that has used up its palette has been rounded to it, however true most edges are."""
 _SURELY_CHOSEN = 12
 """So few colors in a detailed picture were each chosen: anti-aliasing would make more."""
 _MOST_THIN_FILLS = 64
@@ -44,7 +47,9 @@ def thin_fills(seen: Survey, solid: Floats) -> tuple[Floats, Floats]:
     if is_hard:
         crests.accept_all(blended[crests.groups] < 0.9)
     else:
-        crests.accept_strokes(_edge_error(seen, places, solid) if has_palette else 0)
+        error = _edge_error(seen, places, solid) if has_palette else 0
+        is_full = len(counts) + len(solid) in _FULL_PALETTES
+        crests.accept_strokes(max(error, _FULL_PALETTE_ERROR * is_full))
         crests.accept_crisp_lines()
     groups = crests.groups[crests.accepted]
     return seen.colors_at(crests.places[crests.accepted]), counts[groups].astype(float)
@@ -66,7 +71,7 @@ def _edge_error(seen: Survey, places: Array, solid: Floats) -> float:
     grounds = _grounds(seen.patches(places, _REACH), solid)
     errors = from_grounds(luma_chroma(seen.colors_at(places)), grounds)
     errors = errors[(length(grounds[0] - grounds[1]) > 0) & (errors < 30)]
-    is_coarse = len(errors) > 20 and np.quantile(errors, 0.6) > 0.7
+    is_coarse = len(errors) > 20 and np.quantile(errors, 0.7) > 0.7
     return float(np.quantile(errors, 0.85)) if is_coarse else 0
 
 
@@ -161,7 +166,7 @@ class _Crests:
             errors[left] = np.minimum(errors[left], self._with_ink(left, ink))
         # Along a border, a hidden shape can show through by up to a quarter.
         repeats = self._per_color(errors > tolerance)
-        is_clear = np.where(self._on_border, self._excess > 50, self._excess > 12)
+        is_clear = np.where(self._on_border, self._excess > 70, self._excess > 12)
         is_clear |= (repeats >= 3) & ~self._on_border
         untried = self._is_top & is_clear & ~self._is_overshoot
         for _ in range(_MOST_THIN_FILLS):

@@ -123,6 +123,12 @@ def test_ringing_and_a_short_palette_add_no_fills(seed):
     assert_close(render(svg).convert("RGB").quantize(32), fills)
 
 
+@pytest.mark.parametrize("seed", [11, 14, 21])
+def test_small_text_in_a_full_palette_adds_no_fills(seed):
+    svg = drawing(seed, text=True, hairlines=seed % 2)
+    assert_close(render(svg).convert("RGB").quantize(64), visible_fills(svg)[0])
+
+
 def test_resampling_a_transparent_picture_adds_no_rim():
     svg = svg_of(circle(256, 256, 240, "#eeeeee"), circle(256, 256, 99, TEAL))
     assert palette(render(svg, 680, None).resize((400, 400), PIL.Image.LANCZOS)) == [
