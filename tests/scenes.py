@@ -59,3 +59,14 @@ def save_pair(folder, name, pixels, labels):
 
 def iou(predicted, true):
     return (predicted & true).sum() / (predicted | true).sum()
+
+
+CREAM, TEAL, NAVY = (253, 246, 233), (42, 157, 143), (38, 70, 83)
+
+
+def logo():
+    """An anti-aliased teal disc and a smaller navy one, on cream."""
+    y, x = (np.indices((96 * 8, 160 * 8)) + 0.5) / 8
+    labels = (np.hypot(y - 48, x - 40) < 28) + 2 * (np.hypot(y - 48, x - 120) < 20)
+    fine = np.array([CREAM, TEAL, NAVY], float)[labels]
+    return fine.reshape(96, 8, 160, 8, 3).mean(axis=(1, 3)).round().astype(np.uint8)

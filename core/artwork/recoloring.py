@@ -29,8 +29,12 @@ class Recolor:
 class Recolored:
     """An image with some classes recolored. Every picture is RGBA, with straight alpha."""
 
-    def __init__(self, blends: Blends, recolors: Mapping[int, Recolor]) -> None:
-        self._blends = blends
+    def __init__(
+        self, blends: Blends, recolors: Mapping[int, Recolor], hidden: Collection[int] = ()
+    ) -> None:
+        """`hidden` classes are left out of the whole picture, but not of their own `layer`."""
+        self._blends, self._shown = blends, np.ones(256, np.int32)
+        self._shown[list(hidden)] = 0
         self._kept = np.full(256, _UNCHANGED, np.int32)
         """By class: how many 256ths of the old color stay."""
         self._tones = np.zeros((256, 256, 3), np.int32)
@@ -72,7 +76,7 @@ class Recolored:
         source = read_only(image.pixels), blends.alpha_rows(slice(None)), labels, slots, parts
         rows, columns = rows.astype(np.uint64), columns.astype(np.uint64)
         out = np.empty((len(rows), len(columns), 4), parts.dtype)
-        tables = self._kept, self._tones, image.white
+        tables = self._kept, self._tones, self._shown, image.white
         map_bands(lambda at: _recolor(*source, rows[at], columns, *tables, out[at]), out)
         return out
 
@@ -144,6 +148,7 @@ def _recolor(
     columns: Array,
     kept: Array,
     tones: Array,
+    shown: Array,
     white: int,
     out: Array,
 ) -> None:
@@ -154,17 +159,20 @@ def _recolor(
             color = _levels(pixels[y, x], 0)
             if slots[y, x] == UNMIXED:
                 color = _toned(color, labels[y, x], kept, tones, white)
+                covered = WHOLE * shown[labels[y, x]]
             else:
                 mixed, changes = parts[np.uint64(slots[y, x])], False
-                red = green = blue = WHOLE // 2
+                red = green = blue = covered = 0
                 for k in range(len(mixed)):
-                    label, share = mixed[k, CLASS], mixed[k, SHARE] + 0
+                    label, share = mixed[k, CLASS], mixed[k, SHARE] * shown[mixed[k, CLASS]]
                     changes |= (kept[label] != _UNCHANGED) & (share > 0)
                     new = _toned(_levels(mixed[k], COLOR), label, kept, tones, white)
                     red += share * new[0]
                     green += share * new[1]
                     blue += share * new[2]
-                if changes:
-                    color = red // WHOLE, green // WHOLE, blue // WHOLE
-            line[j, 0], line[j, 1], line[j, 2] = color
-            line[j, 3] = alpha[y, x] if len(alpha) else white
+                    covered += share
+                if changes or covered < WHOLE:
+                    total, half = max(covered, 1), covered // 2
+                    color = (red + half) // total, (green + half) // total, (blue + half) // total
+            line[j, 0], line[j, 1], line[j, 2] = color if covered else (0, 0, 0)
+            line[j, 3] = (alpha[y, x] if len(alpha) else white) * covered // WHOLE

@@ -8,6 +8,7 @@ from core.export.layers import all_layers, stacked_layers
 from core.export.palettes import PALETTE_FILES
 from core.images.viewport import Viewport, ViewportImage
 from core.render.views import DisplayOptions, View, compose, layer_palette, palette
+from core.render.visible_labels import composite
 
 
 def export_previews(exporter: Exporter) -> dict[str, Bytes]:
@@ -21,10 +22,7 @@ def export_previews(exporter: Exporter) -> dict[str, Bytes]:
 
     segments = seen_as(DisplayOptions(false_colors=exporter.false_colors))
     shown = [label for label in class_map.stack if label not in exporter.hidden]
-    if class_map.recolors or exporter.hidden:
-        photo_now = class_map.recolored(exporter.hidden).on_screen(visible.tile)
-    else:
-        photo_now = photo
+    photo_now = composite(class_map, visible, exporter.hidden)
     previews = {
         **dict.fromkeys(("layers.ora", "layers.tif"), photo),
         **dict.fromkeys(("segmented.png", "run.gif"), segments),

@@ -52,6 +52,8 @@ class MappedClass:
     keeps_color: bool = False
     recolor: Recolor | None = None
     depth: int | None = None
+    noun: str = "Cluster"
+    """What its clusters are called."""
 
     @classmethod
     def of(cls, one: PixelClass, clusters: tuple[int, ...], usual_color: Rgb) -> "MappedClass":
@@ -68,7 +70,7 @@ class MappedClass:
         if self.name or not self.clusters:
             return self.name or ("Background" if self.background else f"Class {self.id}")
         numbers = " + ".join(str(cluster + 1) for cluster in self.clusters)
-        return f"Cluster{'s' * (len(self.clusters) > 1)} {numbers}"
+        return f"{self.noun}{'s' * (len(self.clusters) > 1)} {numbers}"
 
     @property
     def is_class(self) -> bool:

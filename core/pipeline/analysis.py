@@ -208,7 +208,7 @@ def classified(
 ) -> Analysis:
     """The analysis with these clusters, and with the class map that follows from them."""
     project, space, run = analysis.project, segmentation.sampled.space, segmentation.run
-    classes = project.grouping.mapped(space, run.last.prototypes)
+    classes = project.cluster_classes(space, run.last.prototypes)
     known = project.model.learned.known if project.model and project.model.learned else None
     image = segmentation.sampled.image
 

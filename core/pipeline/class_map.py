@@ -67,7 +67,7 @@ class ClassMap:
         return {label: one.recolor for label, one in enumerate(self.classes) if one.recolor}
 
     def recolored(self, hidden: Collection[int] = ()) -> Recolored:
-        return Recolored(self.blends, self.recolors)
+        return Recolored(self.blends, self.recolors, hidden)
 
     @property
     def stack(self) -> list[int]:

@@ -106,7 +106,7 @@ class _ByPrototypes:
         if fitted is None or (learned := fitted.learned) is None:
             raise UserError("This project has no prototypes yet.")
         prototypes, order = np.array(fitted.prototypes), np.array(fitted.tie_order)
-        classes = project.grouping.mapped(space, prototypes)
+        classes = project.cluster_classes(space, prototypes)
         model = PrototypeModel(space, prototypes, order, class_of_cluster(classes), learned.known)
         lighting = None if project.fills else learned.lighting
         return cls(project, classes, model, np.array(learned.class_means), lighting)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from core.base.arrays import Floats
 from core.base.checks import require_range
 from core.clustering.settings import Settings
 from core.errors import UserError
@@ -12,7 +13,7 @@ from core.images.channels import Channel
 from core.images.read_options import ReadOptions
 from core.images.srgb import Rgb
 from core.images.truth.options import AUTOMATIC, MaskOptions
-from core.models.classes import Grouping
+from core.models.classes import Grouping, MappedClass
 from core.models.fitted import FittedModel
 from core.models.teaching import Teaching
 from core.project.images import ProjectImage
@@ -65,6 +66,10 @@ class Project:
     @property
     def files(self) -> list[Path]:
         return [file for image in self.images for file in image.files]
+
+    def cluster_classes(self, space: FeatureSpace, prototypes: Floats) -> tuple[MappedClass, ...]:
+        classes = self.grouping.mapped(space, prototypes)
+        return tuple(replace(one, noun="Fill") for one in classes) if self.fills else classes
 
     def entry_of(self, path: Path) -> ProjectImage:
         return next((one for one in self.entries if one.path == path), ProjectImage(path))

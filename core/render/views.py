@@ -26,6 +26,7 @@ SILHOUETTE_STOPS = {
 }
 WRONG_COLOR = (235, 40, 60)
 DOUBT_LEVELS = 64
+_SELECTION_COLOR = (20, 140, 255)
 _SURE_SHADE, _DOUBT_GLOW = (20, 24, 36, 110), (255, 190, 20, 235)
 
 _MIX, _ALPHA, _EDGE = 3, 4, 5  # A palette row: color, these, then the outline's color.
@@ -98,6 +99,9 @@ def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass
         rows[index, _MIX] *= not one.background
     for index in options.selected & set(range(k)) if view in (View.SEGMENTS, View.OVERLAY) else ():
         rows[index, _EDGE:] = 1, 255, 255, 255
+    # A new color is judged among its neighbors, so it gets no outline.
+    for index in options.selected & set(range(len(classes))) if view is View.COMPOSITE else ():
+        rows[index, _EDGE:] = not classes[index].recolor, *_SELECTION_COLOR
     for index in options.hidden & set(range(k)):
         rows[index, [_MIX, _EDGE]] = 0
         rows[index, _ALPHA] = 0 if view is View.SEGMENTS else 255

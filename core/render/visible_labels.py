@@ -1,8 +1,10 @@
 """Labeling only what a screen shows, which is how a run is played."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 
 from core.base.arrays import Array, Bytes, Floats
 from core.clustering.segmentation import Segmentation
@@ -78,7 +80,20 @@ def segments_thumbnail(segmentation: Segmentation, longest: int) -> Bytes:
     return compose(visible.photo, labels, palette(DisplayOptions(), colors))
 
 
+def composite(class_map: ClassMap, visible: ViewportImage, hidden: Collection[int] = ()) -> Bytes:
+    """The visible layers in their new colors, as `visible.photo` is of the image."""
+    if not (class_map.recolors or hidden):
+        return visible.photo
+    picture, view = class_map.recolored(hidden), visible.viewport
+    if view.step <= 1:
+        return picture.on_screen(visible.tile)
+    finer = replace(view, step=view.step / 2, width=2 * view.width, height=2 * view.height)
+    pixels = picture.on_screen(ViewportImage(class_map.image, finer).tile)
+    return np.array(PIL.Image.fromarray(pixels).reduce(2))
+
+
 def layer_thumbnails(class_map: ClassMap, longest: int) -> list[Bytes]:
     visible = ViewportImage(class_map.image, Viewport.whole(class_map.image, longest))
     labels, indices = visible.crop(class_map.labels), range(len(class_map.classes))
-    return [compose(visible.photo, labels, layer_palette([index])) for index in indices]
+    photo = composite(class_map, visible)
+    return [compose(photo, labels, layer_palette([index])) for index in indices]

@@ -10,6 +10,7 @@ from core.project.project import Project
 from core.render.views import View
 from gui.state.display import Display, Workspace
 from gui.state.document import Document
+from gui.state.jobs import Job
 
 
 class FlatArtwork(QObject):
@@ -31,7 +32,16 @@ class FlatArtwork(QObject):
             self._document.edit(self._document.project.edited(fills=()))
 
     def _opened(self) -> None:
-        self._is_new = self._document.path is None
+        self._is_new, result = self._document.path is None, self._document.result
+        if self._is_new and result and self._display.workspace is Workspace.EXPLORE:
+            job = Job(
+                "looks flat", "", lambda: looks_flat(result.analysis.sampled.image), self._suggest
+            )
+            self._document.workers.background.submit(job)
+
+    def _suggest(self, is_flat: bool) -> None:
+        if is_flat and self._is_new and not (self._document.can_undo or self._display.has_news):
+            self._display.tell("This looks like flat artwork. Layers finds its exact colors.")
 
     def _recognize(self) -> None:
         """Once for an image, when Layers first shows it, unless the user has begun on it."""

@@ -93,6 +93,8 @@ class MainPane(Pane):
         options = self.display.options
         if not (options.selected and options.view.shows_classes) or self._context.brush.mode:
             return None
+        if options.view is View.COMPOSITE:
+            return None
         if self.display.workspace is Workspace.EXPLORE:
             return super().selection_light(state)
         return lambda _, labels: selection_light(labels, options.selected)

@@ -12,9 +12,8 @@ from core.models.classes import MappedClass
 from core.models.marked import MarkedModel
 from core.models.model import label_tile
 from core.pipeline.analysis import Analysis
-from core.pipeline.class_map import ClassMap
 from core.render.views import DOUBT_LEVELS, DisplayOptions, View, false_colors
-from core.render.visible_labels import LabeledViewport
+from core.render.visible_labels import LabeledViewport, composite
 from gui.canvas.renderer import CanvasContent
 from gui.state.document import Draft
 
@@ -49,14 +48,10 @@ def of_result(
     if class_map.is_taught and not (analysis.visit or analysis.doubting_model):
         return CanvasContent(image)  # Nothing is learned yet, so nearly all is unclassified.
     picture = replace(CanvasContent.of_class_map(image, options, class_map), labeled=labeled)
-    if options.view is View.COMPOSITE and (options.hidden or class_map.recolors):
-        return replace(picture, photo=lambda visible: _composite(class_map, options, visible))
+    if options.view is View.COMPOSITE:
+        return replace(picture, photo=lambda visible: composite(class_map, visible, options.hidden))
     return picture
 
 
 def _doubt(model: MarkedModel, visible: LabeledViewport) -> Bytes:
     return np.maximum(model.doubt(visible.tile) // (256 // DOUBT_LEVELS), visible.blank_labels)
-
-
-def _composite(class_map: ClassMap, options: DisplayOptions, visible: LabeledViewport) -> Bytes:
-    return class_map.recolored(options.hidden).on_screen(visible.tile)

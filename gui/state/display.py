@@ -33,6 +33,8 @@ class Display(QObject):
         self._document = document
         self._classes: list[tuple[int, ...]] = []
         self._is_taught = False
+        self.has_news = False
+        """Whether anything has been told since the image was opened."""
         document.opened.connect(self._forget_classes)
         document.resultChanged.connect(self._follow_result)
 
@@ -49,10 +51,11 @@ class Display(QObject):
             self.optionsChanged.emit()
 
     def tell(self, sentence: str) -> None:
+        self.has_news |= bool(sentence)
         self.told.emit(sentence)
 
     def _forget_classes(self) -> None:
-        self._classes = []
+        self._classes, self.has_news = [], False
         self.set(hidden=frozenset(), selected=frozenset())
 
     def _follow_result(self) -> None:

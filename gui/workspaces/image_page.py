@@ -26,6 +26,7 @@ _PLACING = (
 _VIEW_HINTS = {
     View.SILHOUETTE: "Blue pixels sit firmly in their cluster, orange ones lie between two, "
     "and red ones are nearer another.",
+    View.COMPOSITE: "Select a layer to recolor it, or click its hex code to copy that.",
     View.DOUBT: "The brighter the amber, the less sure the model is. Paint there next.",
     View.TRUTH: "The classes that were read from the mask.",
     View.WRONG: "Red pixels disagree with the truth.",
