@@ -189,6 +189,7 @@ def test_a_cleared_speck_leaves_no_rim():
     image = as_image(render(svg_of(box(0, 0, 512, 512, TEAL), circle(50.3, 50.3, 3, BLACK))))
     blends = Blends.of(image, np.full((512, 512), 2, np.uint8), FILLS)
     assert (blends.layer(2, [], 0, 512) == [*FILLS[2], 255]).all()
+    assert not blends.layer(3, [2], 0, 512).any()
 
 
 def test_a_photographs_layers_stack_to_the_photograph(photo_blends):
