@@ -81,10 +81,6 @@ class Recolored:
         return out
 
 
-def recolored(blends: Blends, recolors: Mapping[int, Recolor]) -> Recolored:
-    return Recolored(blends, recolors)
-
-
 def _shaded(colors: Floats, target: Floats) -> tuple[float, Floats]:
     """The share of each color to keep and, by luma, what to add, so that each shade of their mean
     becomes that shade of `target`.

@@ -5,12 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
+from core.artwork.fills import find_fills, looks_flat
+from core.artwork.flat_model import FlatModel
+from core.base.parallel import checkpoint
 from core.evaluation.failure_map import failure_map, starts_on_image
 from core.evaluation.silhouette import Silhouette
 from core.evaluation.verdict import verdict
+from core.images.image import Image
 from core.images.reading import read_image
 from core.images.viewport import Viewport
 from core.models.cut_out import CutOutImage
+from core.models.model import label_image
 from core.models.taught.examples import Examples
 from core.models.taught.model import TaughtModel
 from core.models.taught.pyramid import Planes
@@ -19,6 +24,7 @@ from core.models.taught.training import Lesson
 from core.models.teaching import UNMARKED, Use
 from core.pipeline.teaching import marked_pixels
 from core.pipeline.warm_up import load_kernels
+from core.regions.smoothing import smoothed
 from core.regions.strokes import Stroke
 from core.render.animation import Animation
 from core.render.point_cloud import dots_picture
@@ -46,6 +52,17 @@ def load_for_experiments() -> None:
     sampled, settings = segmentation.sampled, segmentation.settings
     next(failure_map(sampled, settings, starts_on_image(sampled, settings.k), (1, 1)))
     verdict({"": segmentation})
+
+
+def load_for_layers() -> None:
+    """What finds the fills of flat artwork, and smooths."""
+    y, x = np.indices((40, 40, 3))[:2]
+    disc = Image((255 * np.clip(np.hypot(y - 20, x - 20) - 12, 0, 1)).astype(np.uint8))
+    looks_flat(disc)
+    checkpoint()
+    labels, _ = label_image(FlatModel(find_fills(disc)), disc)
+    checkpoint()
+    smoothed(labels, disc, 2)
 
 
 @cache

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
-from core.render.warm_up import load_for_display, load_for_experiments
+from core.render.warm_up import load_for_display, load_for_experiments, load_for_layers
 from gui.app.drops import DropZones
 from gui.app.stage import Stage
 from gui.canvas.tools.toolbox import Toolbox
@@ -68,7 +68,8 @@ class MainWindow(QMainWindow):
 
         def ended() -> None:
             self.status.preparing = False
-            self.context.workers.background.submit(Job("warm", "", load_for_experiments))
+            for load in (load_for_experiments, load_for_layers):
+                self.context.workers.background.submit(Job(load, "", load))
             build()
 
         def build() -> None:  # A little at a time, so that the window keeps responding.

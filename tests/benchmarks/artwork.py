@@ -15,7 +15,7 @@ import sklearn.cluster
 from core.artwork.blends import Blends
 from core.artwork.fills import find_fills, looks_flat
 from core.artwork.flat_model import FlatModel
-from core.artwork.recoloring import Recolor, recolored
+from core.artwork.recoloring import Recolor, Recolored
 from core.base.parallel import map_items
 from core.clustering.segmentation import segment_image
 from core.clustering.settings import Settings
@@ -134,7 +134,7 @@ def print_times():
         print_row("Four soft layers of 24 MP, as PNG", best_time(write_soft_layers))
     blends, tile = Blends.of(photo, labels), ViewportImage(photo, Viewport.whole(photo, 1225)).tile
     change = {1: Recolor((30, 90, 220), True)}
-    print_row("Recoloring 1 MP of it", best_time(lambda: recolored(blends, change).on_screen(tile)))
+    print_row("Recoloring 1 MP of it", best_time(lambda: Recolored(blends, change).on_screen(tile)))
 
 
 def main():

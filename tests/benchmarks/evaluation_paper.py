@@ -13,6 +13,7 @@ from core.evaluation.silhouette import DISTANCES, Silhouette
 from core.features.color_spaces import SPACES
 from core.images.reading import read_image
 from core.images.truth import find_truth, read_truths
+from core.regions.smoothing import smoothed
 from tests.benchmarks.common import print_header, print_row
 from tests.shared_data import DATA
 
@@ -26,10 +27,13 @@ SETS = {
 KMEANS = Settings(algorithm="kmeans")
 RGB, LAB = "`rgb`", "`lab`"
 PLACED_RGB, PLACED_LAB = "`rgb`, position", "`lab`, position"
+SMOOTHED, TEXTURED = "`lab`, smooth 6", "`lab`, texture"
 FEATURES = {
     **{f"`{space}`": replace(KMEANS, space=space) for space in SPACES},
     PLACED_LAB: replace(KMEANS, position=1),
     PLACED_RGB: replace(KMEANS, space="rgb", position=1),
+    SMOOTHED: KMEANS,
+    TEXTURED: replace(KMEANS, texture="auto"),
 }
 SCORES = ("accuracy", "precision", "sensitivity", "specificity")
 KS = range(2, 8)
@@ -45,12 +49,14 @@ def read_set(pattern, folder):
     return pairs
 
 
-def image_scores(image, truths, settings):
+def image_scores(image, truths, settings, radius):
     """SCORES, as means over the truths, each with K equal to its number of classes."""
     sampled, rows = SampledImage.of(image, settings), []
     for truth in truths:
         k = len(truth.names)
-        summary = score(segment(sampled, replace(settings, k=k)).labels, k, truth).summary()
+        summary = score(
+            smoothed(segment(sampled, replace(settings, k=k)).labels, image, radius), k, truth
+        ).summary()
         rows.append([summary[name] for name in SCORES])
     return np.mean(rows, axis=0)
 
@@ -76,7 +82,7 @@ def print_leads(scores):
 
 
 def print_scores(scores):
-    shown = (PLACED_LAB, PLACED_RGB, LAB, RGB)
+    shown = (PLACED_LAB, PLACED_RGB, LAB, RGB, SMOOTHED, TEXTURED)
     print_header("Set", *shown)
     for name, of_set in scores.items():
         means = (of_set[features].mean(axis=0) for features in shown)
@@ -114,7 +120,9 @@ def main():
     sets = {name: read_set(*where) for name, where in SETS.items()}
     scores = {
         name: {
-            features: np.array([image_scores(*pair, settings) for pair in pairs])
+            features: np.array(
+                [image_scores(*pair, settings, 6 * (features == SMOOTHED)) for pair in pairs]
+            )
             for features, settings in FEATURES.items()
         }
         for name, pairs in sets.items()

@@ -29,7 +29,7 @@ class Stopwatch:
     """Times actions, and the longest that each keeps the event loop from turning."""
 
     def __init__(self, window):
-        self.window, self.rows, self.holds = window, {}, {}
+        self.window, self.rows, self.holds, self._slowest = window, {}, {}, {}
         self._longest, self._last = 0, time.perf_counter()
         self._pulse = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self._pulse.timeout.connect(self._beat)
@@ -55,7 +55,9 @@ class Stopwatch:
         seconds = time.perf_counter() - began
         self.wait()
         self._beat()
-        self.rows[title] = max(self.rows.get(title, 0), 1e3 * seconds)
+        self.settled = time.perf_counter() - began
+        self.rows[title] = max(self._slowest.get(title, 0), 1e3 * seconds)
+        self._slowest[title] = self.rows[title]
         self.holds[title] = max(self.holds.get(title, 0), 1e3 * self._longest)
         return seconds
 
@@ -75,11 +77,25 @@ def frames_per_second(watch, title, canvas, playback):
     watch.rows[title] = len(frames) / seconds
 
 
-def measure(path, folder):
+def application_in(folder):
+    """With its settings kept there."""
+    application = QApplication.instance() or QApplication([])
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+    configure(application)
+    return application
+
+
+def new_window():
     window = MainWindow()
     window.resize(1366, 738)
     window.show()
     window.warm_up()
+    return window
+
+
+def measure(path, folder):
+    window = new_window()
     watch, canvas, context = Stopwatch(window), window.pane.canvas, window.context
     commands, playback = window.commands, context.playback
     watch.wait()
@@ -165,11 +181,8 @@ def measure(path, folder):
 
 def main():
     sizes = [tuple(map(int, size.split("x"))) for size in sys.argv[1:] or ("481x321", "6000x4000")]
-    application = QApplication([])
     with tempfile.TemporaryDirectory() as name:
-        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, name)
-        configure(application)
+        _application = application_in(name)
         watches = [measure(unseen_jpeg(Path(name), *size), Path(name)) for size in sizes]
     print_header(
         "In the window, ms",

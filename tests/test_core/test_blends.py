@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from core.artwork.blends import Blends
 from core.artwork.fills import find_fills
 from core.artwork.flat_model import FlatModel
-from core.artwork.recoloring import Recolor, recolored
+from core.artwork.recoloring import Recolor, Recolored
 from core.base.arrays import EXCLUDED, UNCLASSIFIED
 from core.clustering.segmentation import segment_image
 from core.clustering.settings import Settings
@@ -218,7 +218,7 @@ def test_a_cut_out_is_freed_of_its_background(depth):
 
 
 def test_recoloring_is_as_if_it_had_been_drawn_so():
-    change = recolored(flat_blends(render(LOGO)), {2: Recolor((230, 57, 70))})
+    change = Recolored(flat_blends(render(LOGO)), {2: Recolor((230, 57, 70))})
     truth = np.asarray(render(LOGO.replace(TEAL, "#e63946")))
     assert np.abs(change.rows(0, 512).astype(int) - truth).max() <= 4
     assert np.abs(stacked(layers_of(change, range(4))) - truth).max() <= 4
@@ -227,7 +227,7 @@ def test_recoloring_is_as_if_it_had_been_drawn_so():
 @pytest.mark.parametrize(("color", "clipped"), [((40, 160, 90), 3), ((30, 90, 220), 8)])
 def test_keeping_shading_moves_the_mean_and_keeps_light_and_dark(photo_blends, color, clipped):
     labels, old = photo_blends.mixtures.labels, photo_blends.image.pixels
-    change = recolored(photo_blends, {2: Recolor(color, True)})
+    change = Recolored(photo_blends, {2: Recolor(color, True)})
     new, on_top = change.rows(0, 512)[..., :3], change.layer(2, [0, 1, 3], 0, 512).reshape(-1, 4)
     inner = ~near(labels != 2, 2)
     assert np.abs(np.average(on_top[:, :3], 0, on_top[:, 3]) - color).max() < clipped
@@ -242,10 +242,10 @@ def test_the_screen_shows_the_full_size_picture(step):
     shallow = as_image(render(LOGO, 512, None))
     deep = Image(shallow.pixels * np.uint16(257), shallow.included, shallow.alpha * np.uint16(257))
     changes = {2: Recolor((9, 9, 200), True), 3: Recolor((250, 0, 0))}
-    whole = recolored(Blends.of(shallow, labels_of(shallow), FILLS), changes).rows(0, 512)
+    whole = Recolored(Blends.of(shallow, labels_of(shallow), FILLS), changes).rows(0, 512)
     for image in (shallow, deep):
         visible = ViewportImage(image, Viewport(140, 140, step, 99, 99))
-        shown = recolored(Blends.of(image, labels_of(image), FILLS), changes).on_screen(
+        shown = Recolored(Blends.of(image, labels_of(image), FILLS), changes).on_screen(
             visible.tile
         )
         assert np.abs(shown.astype(int) - visible.crop(whole)).max() <= 1

@@ -94,7 +94,7 @@ def test_run_json_repeats_flat_artwork(cli):
 
 
 def test_a_simplified_poster_says_so(cli, monkeypatch):
-    monkeypatch.setattr("core.tracing.ranks.MAX_SHAPES", 50)
+    monkeypatch.setattr("core.tracing.limits.MAX_SHAPES", 50)
     save(Path("a.png"), photograph().pixels)
     cli("segment a.png --out out --export svg")
     assert "layers.svg: " in cli.err

@@ -85,7 +85,7 @@ def test_the_size_is_the_strokes_width(user, squares):
     assert bottom - top == pytest.approx(user.context.brush.size, abs=1) and bottom - top > 15
 
 
-def test_doubt_is_bright_on_borders_and_held_out_accuracy_needs_spare_strokes(user, squares):
+def test_held_out_accuracy_needs_spare_strokes(user, squares):
     mark_the_left_square(user, squares, "measure")
     assert "Two strokes of a class" in user.controls.teach.progress.text()
     user.paint((5, 10), (235, 10))
@@ -93,9 +93,20 @@ def test_doubt_is_bright_on_borders_and_held_out_accuracy_needs_spare_strokes(us
     user.paint((170, 50), (210, 50))
     assert user.controls.teach.progress.text().startswith("Held-out strokes: ")
     assert user.context.evaluator.evaluation.held_out.mean > 0.9
+
+
+def test_doubt_is_bright_between_the_classes(user, tmp_path):
+    shares = np.clip(np.linspace(-1, 2, 240), 0, 1)[None, :, None].repeat(100, axis=0)
+    user.drop(save(tmp_path / "ramp.png", np.uint8(PINK + shares * np.subtract(GLASS, PINK))))
+    user.switch_to("measure")
+    user.press("S")
+    user.paint((40, 10), (40, 90))
+    user.press("2")
+    user.paint((200, 10), (200, 90))
     user.view("doubt")
-    assert max(user.sees(x, 60)[0] - user.sees(x, 60)[2] for x in range(74, 86)) > 80
-    assert user.sees(110, 60)[0] - user.sees(110, 60)[2] < 30
+    seen = np.array([user.sees(x, 50) for x in range(50, 190)])
+    amber = seen[:, 1] - seen[:, 2]
+    assert amber.max() > 100 and 30 < amber.argmax() < 110 and max(amber[0], amber[-1]) < 30
 
 
 def test_a_contradicting_stroke_lowers_the_held_out_accuracy(user, squares):

@@ -138,8 +138,8 @@ def test_a_dropped_folder_is_learned_as_one_and_grouped_by_its_masks(user, tmp_p
     assert strip.count() == 2 and user.cells(2) == ["50.0%", "50.0%", "empty"]
     user.click(strip.viewport(), strip.visualItemRect(strip.item(1)).center())
     assert user.sees(15, 5) == GREEN
-    user.window.commands.brush.from_masks.trigger()
-    user.settle()
+    user.switch_to("measure")
+    user.click(user.controls.teach.from_masks)
     assert user.cells(0) == ["255", "0"] and user.metrics.truth.accuracy.text() == "Accuracy 1.000"
 
 

@@ -45,6 +45,7 @@ def test_panels_fold_away(user, striped):
 def test_selecting_dims_the_rest_and_repaints_nothing(user, striped, workspace):
     user.open(striped)
     user.switch_to(workspace)
+    user.view("segments")
     user.select_row(int(user.class_map.labels[30, 45]))
     assert user.sees(45, 30) == RED and user.sees(15, 30)[2] < BLUE[2] / 2
 
