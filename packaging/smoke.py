@@ -17,8 +17,10 @@ from layout import APP, ARCHIVE, COMMAND_LINE
 from PIL import Image, ImageGrab
 from scipy.io import savemat
 
+from core.export.exporter import KINDS
+
 _COLORS = np.array([(200, 40, 40), (40, 180, 60), (40, 60, 200), (220, 200, 40)])
-_EXPORTS = "layers,ora,tiff,masks,labels,segmented,overlay,table,animation"
+_EXPORTS = ",".join(KINDS)
 _PATIENCE_SECONDS = 180
 
 
@@ -46,13 +48,18 @@ def _draw_inputs(folder: Path) -> None:
     names = {"axes": "CYX", "Channel": {"Name": ["DAPI", "GFP", "Cy5"]}}
     planes = np.moveaxis(pixels, 2, 0).astype(np.uint16) * 9
     tifffile.imwrite(folder / "channels.ome.tif", planes, photometric="minisblack", metadata=names)
+    marks = (stripes + 1) * (np.arange(400) % 100 // 10 == 5)
+    Image.fromarray(marks.astype(np.uint8)).save(folder / "marks.png")
     people = np.array([{"Segmentation": stripes.astype(np.uint16) + 1}], object)
     savemat(folder / "truth.mat", {"groundTruth": people})
 
 
 def _try_command_line(app: Path, folder: Path) -> None:
     def segment(*arguments: str | Path, inside: Path = folder) -> list[dict[str, object]]:
-        command = [app, "segment", "--json", *arguments]
+        return run("segment", *arguments, inside=inside)
+
+    def run(name: str, *arguments: str | Path, inside: Path = folder) -> list[dict[str, object]]:
+        command = [app, name, "--json", *arguments]
         output = subprocess.check_output(command, cwd=inside, timeout=_PATIENCE_SECONDS)
         return list(map(json.loads, output.splitlines()))
 
@@ -71,6 +78,13 @@ def _try_command_line(app: Path, folder: Path) -> None:
     [channels] = segment("channels.ome.tif", "--start", "trap", "--channels", "GFP,Cy5")
     _check(channels["channels"] == ["GFP", "Cy5"], "it searches for a trap among raw channels")
     _check(len(segment(*folder.glob("as_*"))) == 3, "it reads PNG, JPEG and WebP")
+    [textured] = segment("stripes.tif", "--texture", "auto", "--smooth", "6")
+    _check(bool(textured["texture_size"]), "it finds a texture's size, and smooths")
+    _check(segment("as_png.png", "--flat")[0]["k"] == 8, "it finds the fills of flat artwork")
+    _check(segment("as_png.png", "--strokes", "marks.png")[0]["k"] == 4, "it cuts out")
+    run("learn", "as_png.png", "--strokes", "marks.png", "--save", "p.chromaseg")
+    [measured] = run("apply", "p.chromaseg", "as_jpg.jpg", "--out", "study")
+    _check(measured["unclassified"] == 0, "it learns from strokes, and applies that")
 
 
 def _try_window(app: Path, folder: Path) -> None:

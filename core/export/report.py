@@ -83,10 +83,12 @@ def model_name(analysis: Analysis) -> str:
 def _taught_report(class_map: ClassMap) -> Report:
     """The classes stand where the clusters would, so that one reader serves both."""
     clusters = [
-        {"name": one.name, "color": hex_color(color), "pixels": one.pixels, "share": one.share}
+        {"name": one.name, "prototype": None, "color": hex_color(color)}
+        | {"pixels": one.pixels, "share": one.share}
         for one, color in zip(class_map.measures(), class_map.colors, strict=False)
     ]
-    return {"k": len(clusters), "clusters": clusters}
+    unfitted = dict.fromkeys(("iterations", "converged", "error"))
+    return {"k": len(clusters), **unfitted, "clusters": clusters}
 
 
 def analysis_report(analysis: Analysis) -> Report:

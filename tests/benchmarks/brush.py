@@ -62,7 +62,7 @@ def measure(path):
     document = context.document
 
     def is_drawn():
-        return document.current and canvas.rendering.picture is canvas.picture
+        return document.current and canvas.rendering and canvas.rendering.picture is canvas.picture
 
     drop(window, path)
     for workspace, title in ((Workspace.MEASURE, "Teach"), (Workspace.LAYERS, "Cut out")):

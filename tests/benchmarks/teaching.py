@@ -56,7 +56,7 @@ def dimmed(image):
 
 
 def accuracies(labeled, split):
-    """Our mean IoU and the forest's, for each kind of marks, and last for masks on dimmed images."""
+    """Our mean IoU and the forest's: for each kind of marks, then for masks on dimmed images."""
     learning, unseen = labeled.split(split)
     names, ours, examples = labeled.names, [], [[] for _ in MARKS]
     marks = [

@@ -140,7 +140,7 @@ def test_a_dropped_folder_is_learned_as_one_and_grouped_by_its_masks(user, tmp_p
     assert user.sees(15, 5) == GREEN
     user.switch_to("measure")
     user.click(user.controls.teach.from_masks)
-    assert user.cells(0) == ["255", "0"] and user.metrics.truth.accuracy.text() == "Accuracy 1.000"
+    assert user.cells(0) == ["0", "255"] and user.metrics.truth.accuracy.text() == "Accuracy 1.000"
 
 
 def test_a_page_can_be_chosen(user, tmp_path):
