@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageDraw
 import pytest
+import skimage.data
 import tifffile
 from scipy import ndimage
 
@@ -289,3 +291,15 @@ def test_options_that_would_be_ignored_are_refused(cli, capsys, options, message
     with pytest.raises(SystemExit):
         cli(f"segment {options}")
     assert message in capsys.readouterr().err
+
+
+def test_three_kinds_of_stroke_tell_the_samples_stroma_from_its_glass(cli):
+    marks = PIL.Image.new("L", (512, 512))
+    lines = (12, 315, 25, 385), (180, 320, 220, 420), (482, 60, 488, 260), (70, 100, 200, 190)
+    for line, value in zip(lines, (1, 2, 2, 3), strict=True):
+        PIL.ImageDraw.Draw(marks).line(line, value, 5)
+    marks.save("marks.png")
+    save(Path("a.png"), skimage.data.immunohistochemistry())
+    [report] = cli("learn a.png --strokes marks.png --save p.chromaseg --json")
+    glass, stroma, _ = (one["share"] for one in report["classes"])
+    assert 0.015 < glass < 0.06 and stroma > 0.25
