@@ -31,6 +31,9 @@ _UNUSED_MODULES = (
     *("_pytest", "cv2", "faiss", "hypothesis", "mypy", "pytest", "setuptools"),
     *("imageio", "matplotlib", "networkx", "skimage.data", "skimage.io", "readline", "tkinter"),
     *("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool", "PySide6.QtNetwork", "yaml"),
+    *(f"sklearn.{one}" for one in ("_loss", "cluster", "datasets", "decomposition", "ensemble")),
+    *(f"sklearn.{one}" for one in ("linear_model", "manifold", "neighbors", "svm", "tree")),
+    *(f"skimage.{one}" for one in ("feature", "filters", "graph", "morphology", "restoration")),
 )
 _UNUSED_QT_FILES = re.compile(
     r"PySide6/(Qt/)?(translations/|opengl32sw|plugins/(egldevice|generic/|"

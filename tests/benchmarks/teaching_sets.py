@@ -82,10 +82,7 @@ def simulated_strokes(labels, seed, careful=True):
 
 def forest_features(image):
     """ilastik's recipe, as scikit-image offers it."""
-    values = image.values
-    is_gray = values.shape[2] == 3 and not np.ptp(values[::8, ::8], axis=2).any()
-    values = values[..., :1] if is_gray else values
-    return multiscale_basic_features(values, sigma_min=1, sigma_max=16, channel_axis=-1)
+    return multiscale_basic_features(image.pixels, sigma_min=1, sigma_max=16, channel_axis=-1)
 
 
 def forest_examples(features, marks):
