@@ -13,7 +13,7 @@ from core.clustering.run import Run
 from core.clustering.sampled_image import SampledImage
 from core.clustering.segmentation import Segmentation
 from core.clustering.settings import Settings
-from core.features.placement import color_placement
+from core.features.placement import Placement
 from core.images.image import Image
 from core.images.srgb import Rgb, as_rgb
 from core.images.tiles import Tile
@@ -37,11 +37,10 @@ def flat_segmentation(
     sampled: SampledImage, settings: Settings, fills: Sequence[Rgb]
 ) -> Segmentation:
     """A run that starts and ends on the fills."""
-    placed = tuple(color_placement(sampled.image, fill) for fill in fills)
+    placed = tuple(Placement("rgb", fill) for fill in fills)
     still = replace(settings, max_iter=0)
     run = Run.of(sampled.fitted, sampled.space.prototypes(placed), still)
-    exact = np.array([one.color for one in placed])
-    return replace(Segmentation.of(sampled, settings, run), mean_values=exact)
+    return replace(Segmentation.of(sampled, settings, run), mean_values=np.array(fills))
 
 
 def flat_labels(
@@ -51,9 +50,6 @@ def flat_labels(
 
     def classify(tile: Tile) -> Bytes:
         labels = relabel(model.classify(tile), table)
-        if known is None or image.channels:
-            return labels
-        return known.kept(labels, tile.flat_values)
+        return known.kept(labels, tile.flat_values) if known else labels
 
-    in_colors = replace(image, values=image.pixels, channels=())
-    return label_image(LookupModel(classify, model.halo), in_colors)
+    return label_image(LookupModel(classify, model.halo), image)

@@ -90,10 +90,9 @@ class MainForm(Form):
         project, workspace = self.document.project, self._display.workspace
         has_clusters = workspace is Workspace.EXPLORE or not project.teaching
         is_fitted = has_clusters and (workspace is Workspace.EXPLORE or not project.fills)
+        is_offered = workspace is Workspace.LAYERS and not (image and image.channels)
         self.flat.setChecked(bool(project.fills))
-        self.rows.setRowVisible(
-            self.flat, has_clusters and (workspace is Workspace.LAYERS or bool(project.fills))
-        )
+        self.rows.setRowVisible(self.flat, has_clusters and (is_offered or bool(project.fills)))
         self.rows.setRowVisible(self.k, has_clusters)
         self.rows.labelForField(self.k).setProperty(
             "text", "Fills" if project.fills else "Clusters"
