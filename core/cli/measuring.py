@@ -86,6 +86,7 @@ def _report_classes(
         accuracy = {"held_out_accuracy": checked and checked.mean}
         outcome = "taught by color and neighborhood"
         outcome += f", {checked.mean:.1%} right on held-out {checked.unit}" if checked else ""
+        outcome += f", {pixels[-1] / pixels.sum():.1%} unclassified" if pixels[-1] else ""
     else:
         assert project.model and project.model.learned
         counts = analysis.cluster_counts()

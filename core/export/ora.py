@@ -9,14 +9,15 @@ from xml.etree import ElementTree
 from core.base.parallel import checkpoint
 from core.export.layers import ALL_LABELS, all_layers, stacked_layers, write_layer, write_layers
 from core.export.png import write_png
-from core.export.soft_layers import write_composite
+from core.export.soft_layers import write_composite, write_soft_layers
 from core.images.viewport import thumbnail
 from core.pipeline.class_map import ClassMap
 
 
 def write_ora(path: Path, class_map: ClassMap, hidden: Collection[int] = ()) -> None:
-    """Of the soft layers if those were just written beside `path`, and otherwise of the exact."""
-    image, is_soft = class_map.image, path.with_name("soft").exists()
+    """Of the soft layers if those were just written beside `path` or any is recolored, and
+    otherwise of the exact."""
+    image, is_soft = class_map.image, path.with_name("soft").exists() or bool(class_map.recolors)
     # Exact layers do not overlap, so they stay in the order of their numbers unless it was changed.
     is_ordered = is_soft or any(one.depth is not None for one in class_map.classes)
     layers = {one.label: one for one in (stacked_layers if is_soft else all_layers)(class_map)}
@@ -27,7 +28,7 @@ def write_ora(path: Path, class_map: ClassMap, hidden: Collection[int] = ()) -> 
     scratch.mkdir()
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
         if not folder.exists():
-            write_layers(folder := scratch / "layers", class_map)
+            (write_soft_layers if is_soft else write_layers)(folder := scratch / "all", class_map)
         archive.writestr("mimetype", "image/openraster")
         for layer in map(layers.__getitem__, from_top):
             checkpoint()

@@ -22,15 +22,16 @@ def export_previews(exporter: Exporter) -> dict[str, Bytes]:
 
     segments = seen_as(DisplayOptions(false_colors=exporter.false_colors))
     shown = [label for label in class_map.stack if label not in exporter.hidden]
-    photo_now = composite(class_map, visible, exporter.hidden)
+    recolored = composite(class_map, visible)
     previews = {
-        **dict.fromkeys(("layers.ora", "layers.tif"), photo),
+        "layers.ora": recolored,
+        "layers.tif": photo,
         **dict.fromkeys(("segmented.png", "run.gif"), segments),
         **dict.fromkeys(
             ("layers.svg", "plotter.svg"), seen_as(DisplayOptions(hidden=exporter.hidden))
         ),
         **dict.fromkeys(PALETTE_FILES, _swatches(class_map.layer_colors[shown])),
-        "composite.png": photo_now,
+        "composite.png": composite(class_map, visible, exporter.hidden),
         "labels.png": seen_as(DisplayOptions(false_colors=True)),
         "overlay.png": seen_as(DisplayOptions(View.OUTLINES)),
     }
@@ -42,7 +43,7 @@ def export_previews(exporter: Exporter) -> dict[str, Bytes]:
         previews[f"layers/{layer.file_name}"] = np.where(cut[..., 3:] > 0, cut, checkers)
         previews[f"masks/{layer.file_name}"] = black_and_white[(labels == layer.label) * 1]
     for layer in stacked_layers(class_map):
-        cut = compose(photo_now, labels, layer_palette([layer.label]))
+        cut = compose(recolored, labels, layer_palette([layer.label]))
         previews[f"soft/{layer.file_name}"] = np.where(cut[..., 3:] > 0, cut, checkers)
     return previews
 

@@ -70,5 +70,6 @@ def with_new_color(
 
 
 def stacked(classes: Classes, order: Sequence[int]) -> list[MappedClass]:
-    """`order` has every index, from the bottom layer to the top."""
-    return [replace(one, depth=order.index(index)) for index, one in enumerate(classes)]
+    """`order` has indices, from the bottom layer up. Any others lie on top."""
+    depths = {index: depth for depth, index in enumerate(order)}
+    return [replace(one, depth=depths.get(index)) for index, one in enumerate(classes)]

@@ -101,7 +101,12 @@ class Grouping:
         for one in self.classes:
             clusters = tuple(k for k, owner in enumerate(owners) if owner == one.id)
             color = palette[clusters[0]] if clusters else as_rgb(FALSE_COLORS[-1])
-            mapped.append(MappedClass.of(one, clusters, color))
+            if self._is_only_ordered(one):
+                for k in clusters:
+                    own_id = one.id if k == clusters[0] else None
+                    mapped.append(MappedClass((k,), palette[k], id=own_id, depth=one.depth))
+            else:
+                mapped.append(MappedClass.of(one, clusters, color))
         if len(mapped) > UNCLASSIFIED:
             raise UserError(f"There can be at most {UNCLASSIFIED} classes and free clusters.")
         return tuple(sorted(mapped, key=lambda one: one.clusters[:1] or (len(owners),)))
@@ -124,6 +129,11 @@ class Grouping:
         without_clusters = {one.id for one in classes} - set(owners.values())
         anchors += [one for one in self.anchors if one.class_id in without_clusters]
         return Grouping(tuple(sorted(classes, key=lambda one: one.id)), tuple(anchors))
+
+    def _is_only_ordered(self, one: PixelClass) -> bool:
+        """A place in the stack neither joins the clusters of another K nor outlasts its own."""
+        is_plain = one.depth is not None and one == PixelClass(one.id, depth=one.depth)
+        return is_plain and sum(anchor.class_id == one.id for anchor in self.anchors) == 1
 
     def _owners(self, space: FeatureSpace, prototypes: Floats) -> list[int | None]:
         """Each prototype's class, which is that of its nearest anchor."""

@@ -1,7 +1,8 @@
 """The classes that are taught with strokes or masks, and what was learned of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Literal
 
 from core.base.arrays import UNCLASSIFIED
@@ -41,8 +42,8 @@ class TaughtWeights:
     lighting: Lighting | None = None
 
     def __post_init__(self) -> None:
-        features, count = len(self.planes.feature_kinds()), len(self.class_ids)
-        shapes = (features, count), (features + len(context_kinds(count)), count)
+        features, outputs = len(self.planes.feature_kinds()), len(self.class_ids)
+        shapes = (features, outputs), (features + len(context_kinds(outputs)), outputs)
         if (self.first.shape, self.second.shape) != shapes:
             raise UserError("The networks do not fit the classes and channels.")
         channels = len(self.planes.channel_peaks)
@@ -72,6 +73,12 @@ class Teaching:
     def label_of(self) -> dict[int, int]:
         return {one.id: label for label, one in enumerate(self.classes)}
 
+    @property
+    def background_label(self) -> int:
+        """Of the first background, or UNCLASSIFIED."""
+        labels = (label for label, one in enumerate(self.classes) if one.role == "background")
+        return next(labels, UNCLASSIFIED)
+
     def labels_of(self, strokes: Sequence[Stroke]) -> list[int]:
         """The eraser's is UNMARKED."""
         labels = self.label_of
@@ -87,8 +94,12 @@ class Teaching:
     def with_class(self, name: str = "") -> "Teaching":
         """With one more, which has a color and a name of its own."""
         names, colors = {one.name for one in self.classes}, {one.color for one in self.classes}
-        numbers = range(len(names) + 1, 2 * len(names) + 2)
-        name = name or next(f"Class {n}" for n in numbers if f"Class {n}" not in names)
+        name = name or unused_name(len(names) + 1, names)
         color = next(rgb for rgb in map(as_rgb, FALSE_COLORS) if rgb not in colors)
         added = PixelClass(max(self.label_of, default=0) + 1, name, color)
         return replace(self, classes=(*self.classes, added))
+
+
+def unused_name(number: int, names: Collection[str]) -> str:
+    """With this number or the next free one, since one name means one class."""
+    return next(name for n in count(number) if (name := f"Class {n}") not in names)

@@ -95,9 +95,8 @@ class Analysis:
     @property
     def is_by_features_alone(self) -> bool:
         """Whether each pixel has the class of its nearest prototype."""
-        is_cleaned = (
-            self.project.smooth or self.project.min_speck > 1 or self.entry.repaints or self.visit
-        )
+        is_repainted = self.entry.repaints and not self.project.teaching
+        is_cleaned = self.project.smooth or self.project.min_speck > 1 or is_repainted or self.visit
         return not (self.is_taught or self.project.fills or is_cleaned)
 
     def summaries(self) -> tuple[ImageSummary, ...]:
@@ -219,7 +218,8 @@ def classified(
         return label_image(model.for_image_of(segmentation), image)
 
     inputs = run, segmentation.sampled.pixel_values, known, [one.clusters for one in classes]
-    clean_up = CleanUp.of(project, analysis.entry, classes)
+    # Once classes are taught, repaints name those, and not the classes of clusters.
+    clean_up = CleanUp.of(project, None if project.teaching else analysis.entry, classes)
     labeling = Labeling.of(inputs, label, image, clean_up, earlier.labeling if earlier else None)
     means = class_means(classes, segmentation.mean_values, segmentation.pixels)
     original = analysis.loaded.prepared.original

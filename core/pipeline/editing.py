@@ -13,7 +13,7 @@ from core.models.class_edits import recolored
 from core.models.classes import MappedClass
 from core.models.fitted import FittedModel
 from core.pipeline.analysis import Analysis
-from core.pipeline.teaching_edits import with_taught_classes
+from core.pipeline.teaching_edits import following_classes, with_taught_classes
 from core.project.images import ProjectImage
 from core.project.project import Project
 from core.project.scale import TypedScale, declared_size
@@ -35,13 +35,32 @@ def new_project(paths: Sequence[Path], earlier: Settings) -> Project:
 def with_classes(analysis: Analysis, edit: ClassEdit, project: Project | None = None) -> Project:
     """The project with edited classes. `project` may have edits that are not analyzed yet."""
     project = project or analysis.project
-    if project.teaching and analysis.is_taught:
-        return with_taught_classes(project, edit(project.teaching.mapped()))
+    if analysis.is_taught:
+        rows = _taught_rows(analysis, project)
+        return with_taught_classes(project, edit(rows)) if project.teaching else project
     space, prototypes = analysis.sampled.space, analysis.result()[0].run.last.prototypes
     classes = project.grouping.mapped(space, prototypes)
     if len(classes) != len(analysis.result()[1].classes):  # The edit counts the rows on screen.
         classes = analysis.result()[1].classes
-    return project.edited(grouping=project.grouping.updated(edit(classes), space, prototypes))
+    grouping = project.grouping.updated(edit(classes), space, prototypes)
+    if project.teaching:
+        return project.edited(grouping=grouping)
+    kept = {one.id for one in grouping.classes}
+    owners = {k: one.id for one in grouping.mapped(space, prototypes) for k in one.clusters}
+    new_id = {
+        one.id: one.id if one.id in kept else owners[one.clusters[0]] if one.clusters else None
+        for one in classes
+        if one.id is not None
+    }
+    return project.edited(**following_classes(project, new_id), grouping=grouping)
+
+
+def _taught_rows(analysis: Analysis, project: Project) -> list[MappedClass]:
+    """The project's classes in the order of the rows on screen, which an edit counts, though some
+    were added or deleted since. A deleted one stands for nothing."""
+    now = {one.id: one for one in project.teaching.mapped()} if project.teaching else {}
+    shown = analysis.result()[1].classes
+    return [*(now.pop(one.id, MappedClass((), one.color)) for one in shown), *now.values()]
 
 
 def settled(analysis: Analysis, project: Project) -> Project:
@@ -77,15 +96,19 @@ def with_repaint(
 ) -> Project:
     """The pixels under the stroke get this label, in this image alone, or with None the model's."""
     class_id = None
-    if label is not None:
-        if (
-            one := analysis.result()[1].classes[label]
-        ).id is None:  # A free cluster has no identity.
+    if label is not None and project.teaching:
+        class_id = project.teaching.classes[label].id
+    elif label is not None:
+        if analysis.is_taught:  # The rows on screen are of a teaching that is gone.
+            return project
+        # With a color of its own, it stays a class whatever else is taken from it.
+        if not (one := analysis.result()[1].classes[label]).keeps_color:
             project = with_classes(
                 analysis, lambda classes: recolored(classes, label, one.color), project
             )
             prototypes = analysis.result()[0].run.last.prototypes
-            one = project.grouping.mapped(analysis.sampled.space, prototypes)[label]
+            now = project.grouping.mapped(analysis.sampled.space, prototypes)
+            one = next((own for own in now if set(own.clusters) & set(one.clusters)), one)
         class_id = one.id
     path = analysis.entry.path
     repaints = *project.entry_of(path).repaints, replace(stroke, class_id=class_id)

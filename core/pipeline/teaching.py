@@ -70,12 +70,14 @@ class Taught:
             _labels_of(weights, teaching).tolist(),
         )
         marks = strokes, teaching.labels_of(strokes)
-        inputs = images.pixel_inputs(images.index), teaching.use, learned, marks
+        rest = teaching.background_label if teaching.use == "cut out" else UNMARKED
+        inputs = images.pixel_inputs(images.index), teaching.use, learned, marks, rest
         if earlier and earlier.labeling.inputs == inputs:
             model = earlier.model.model
         elif teaching.use == "cut out":
             prepared, pixels = cache.cut_out_image(images), marked_pixels(image, *marks)
-            if model := prepared.model(*pixels, len(teaching.classes)) if len(pixels[0]) else None:
+            model = prepared.model(*pixels, len(teaching.classes), rest) if len(pixels[0]) else None
+            if model:
                 draft(model)
         elif weights:
             surroundings = cache.lessons.surroundings(images, weights.planes, weights.pixel_size_um)

@@ -1,6 +1,6 @@
 """Edits of a project's taught classes and strokes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from core.base.parallel import map_items
 from core.errors import UserError
 from core.images.truth import read_truths
-from core.models.classes import MappedClass
-from core.models.teaching import MAX_TAUGHT, Teaching, Use
+from core.models.classes import MappedClass, PixelClass
+from core.models.teaching import MAX_TAUGHT, Teaching, Use, unused_name
 from core.pipeline.analysis import Analysis
 from core.project.images import ProjectImage
 from core.project.project import Project
@@ -37,7 +37,7 @@ def with_first_classes(project: Project, use: Use) -> Project:
 
 def _with_teaching(project: Project, teaching: Teaching) -> Project:
     """Repaints of clusters would name the wrong classes, so a first teaching drops them."""
-    cleared = {} if project.teaching else _with_each_stroke(project, None)
+    cleared = {} if project.teaching else _with_each_image(project, _unpainted)
     return project.edited(**cleared, teaching=teaching)
 
 
@@ -53,24 +53,48 @@ def without_teaching(project: Project) -> Project:
     """Repaints go too, since they name its classes."""
     if not project.teaching:
         return project
-    return project.edited(**_with_each_stroke(project, None), teaching=None)
+    return project.edited(**_with_each_image(project, _unpainted), teaching=None)
 
 
-def _with_each_stroke(
-    project: Project, change: Callable[[Stroke], Stroke] | None
+def _with_each_image(
+    project: Project, change: Callable[[ProjectImage], ProjectImage]
 ) -> dict[str, tuple[ProjectImage, ...]]:
-    """The project's images, with their strokes and repaints changed, or else removed."""
+    corrected = (one for one in map(change, project.corrected) if one != ProjectImage(one.path))
+    return {"images": tuple(map(change, project.images)), "corrected": tuple(corrected)}
 
-    def changed(one: ProjectImage) -> ProjectImage:
-        strokes, repaints = (
-            tuple(map(change, some)) if change else () for some in (one.strokes, one.repaints)
+
+def _unpainted(image: ProjectImage) -> ProjectImage:
+    return replace(image, strokes=(), repaints=())
+
+
+def following_classes(
+    project: Project, new_id: Mapping[int, int | None]
+) -> dict[str, tuple[ProjectImage, ...]]:
+    """The project's images, with each stroke and repaint in the class that its own became.
+
+    One whose class is gone erases, and so goes on hiding what it covered.
+    """
+
+    def followed(strokes: Sequence[Stroke]) -> tuple[Stroke, ...]:
+        ids = (one.class_id and new_id.get(one.class_id) for one in strokes)
+        return tuple(
+            one if to == one.class_id else replace(one, class_id=to)
+            for one, to in zip(strokes, ids, strict=True)
         )
-        return replace(one, strokes=strokes, repaints=repaints)
 
-    return {
-        "images": tuple(map(changed, project.images)),
-        "corrected": tuple(map(changed, project.corrected)),
-    }
+    return _with_each_image(
+        project,
+        lambda one: replace(one, strokes=followed(one.strokes), repaints=followed(one.repaints)),
+    )
+
+
+def _stored_with_names(classes: Sequence[MappedClass]) -> tuple[PixelClass, ...]:
+    names, stored = {one.name for one in classes}, []
+    for one in classes:
+        assert one.id is not None
+        names.add(name := one.name or unused_name(one.id, names))
+        stored.append(replace(one, name=name).stored(one.id))
+    return tuple(stored)
 
 
 def with_taught_classes(project: Project, edited: Sequence[MappedClass]) -> Project:
@@ -82,20 +106,11 @@ def with_taught_classes(project: Project, edited: Sequence[MappedClass]) -> Proj
         return without_teaching(project)
     new_id = {teaching.classes[label].id: one.id for one in kept for label in one.clusters}
     is_renumbered = new_id != {one.id: one.id for one in teaching.classes}
-
-    def followed(stroke: Stroke) -> Stroke:
-        """That of a deleted class goes on hiding what it covered."""
-        class_id = new_id.get(stroke.class_id or 0)
-        return stroke if class_id == stroke.class_id else replace(stroke, class_id=class_id)
-
-    classes = tuple(
-        replace(one, name=one.name or f"Class {one.id}").stored(one.id or 0) for one in kept
-    )
     values = tuple((value, to) for value, was in teaching.mask_values if (to := new_id.get(was)))
     weights = None if is_renumbered else teaching.weights
     return project.edited(
-        **_with_each_stroke(project, followed),
-        teaching=Teaching(teaching.use, classes, values, weights),
+        **following_classes(project, new_id),
+        teaching=Teaching(teaching.use, _stored_with_names(kept), values, weights),
     )
 
 
@@ -153,10 +168,7 @@ def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
         (y + around[0]).clip(0, len(labels) - 1), (x + around[1]).clip(0, labels.shape[1] - 1)
     ]
     is_inside, strokes = (nearby == labels[y, x]).all(axis=0), []
-    classes = [
-        replace(one, name=one.name or f"Class {label + 1}").stored(label + 1)
-        for label, one in enumerate(class_map.classes)
-    ]
+    classes = _stored_with_names([replace(one, id=n) for n, one in enumerate(class_map.classes, 1)])
     for label, one in enumerate(classes):
         inner = np.flatnonzero(is_inside & (labels[y, x] == label))
         # A class that is thin everywhere gets single pixels.
@@ -170,8 +182,5 @@ def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
         if dabs:
             strokes.append(Stroke.of_runs(one.id, np.concatenate([dab.runs for dab in dabs]), True))
     new_id = {one.id: label for label, one in enumerate(class_map.classes, 1) if one.id}
-    repainted = _with_each_stroke(
-        project, lambda one: replace(one, class_id=new_id.get(one.class_id or 0))
-    )
-    seeded = project.edited(**repainted, teaching=Teaching(use, tuple(classes)))
+    seeded = project.edited(**following_classes(project, new_id), teaching=Teaching(use, classes))
     return with_strokes(seeded, analysis.index, strokes)

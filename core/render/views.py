@@ -95,6 +95,8 @@ def palette(options: DisplayOptions, means: Array, classes: Sequence[MappedClass
     rows[:k, _MIX] = {View.SEGMENTS: 255, View.OVERLAY: round(255 * options.opacity)}.get(view, 0)
     rows[:k, _EDGE] = view is View.OUTLINES
     rows[:k, _EDGE + 1 :] = contrasting
+    if view in (View.OVERLAY, View.COMPOSITE):  # What is unclassified must be seen to be painted.
+        rows[UNCLASSIFIED, _MIX] = round(255 * options.opacity) * (view is View.OVERLAY)
     for index, one in enumerate(classes if view is View.OVERLAY else ()):
         rows[index, _MIX] *= not one.background
     for index in options.selected & set(range(k)) if view in (View.SEGMENTS, View.OVERLAY) else ():

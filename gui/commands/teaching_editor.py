@@ -1,5 +1,8 @@
 """The user's edits to what is taught, as changes of the document."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import QObject
 
 from core.errors import UserError
@@ -29,7 +32,7 @@ class TeachingEditor(QObject):
             return
         project = self._document.project
         if mode is BrushMode.TEACH and not project.teaching:
-            if any(one.name for one in project.grouping.classes):
+            if self._has_own_classes:
                 self.seed()
                 return
             self._document.edit(edits.with_first_classes(project, self._use))
@@ -43,29 +46,48 @@ class TeachingEditor(QObject):
                 self._brush.take(BrushMode.TEACH)
 
     def add_class(self) -> None:
+        if self._has_own_classes and not self._document.project.teaching:
+            self._seed(self.add_class)
+            return
         try:
             self._document.edit(edits.with_new_class(self._document.project, self._use))
         except UserError as error:
             self._display.tell(str(error))
+            return
         self._brush.choose(len(self._brush.classes) - 1)
         self._brush.take(BrushMode.TEACH)
 
     def seed(self) -> None:
-        use, brush = self._use, self._brush
-        self._document.edit_later(
-            "Seeding the classes",
-            lambda analysis: edits.seeded_by_clusters(analysis, use),
-            then=lambda: brush.take(BrushMode.TEACH),
-        )
+        self._seed(lambda: self._brush.take(BrushMode.TEACH))
 
     def learn_from_masks(self) -> None:
-        self._document.edit_later("Reading the masks", edits.with_mask_classes)
+        def done() -> None:
+            if loses_repaints:
+                self._display.tell("The repaints of clusters are gone. Undo brings them back.")
+
+        loses_repaints = self._is_repainted and not self._document.project.teaching
+        self._document.edit_later("Reading the masks", edits.with_mask_classes, then=done)
 
     def set_use(self, use: Use) -> None:
         self._document.edit(edits.with_use(self._document.project, use))
 
     def stop(self) -> None:
         self._document.edit(edits.without_teaching(self._document.project))
+
+    def _seed(self, then: Callable[[], object]) -> None:
+        seeded = partial(edits.seeded_by_clusters, use=self._use)
+        self._document.edit_later("Seeding the classes", seeded, then=then)
+
+    @property
+    def _has_own_classes(self) -> bool:
+        """Whether starting afresh would lose names or repaints."""
+        is_named = any(one.name for one in self._document.project.grouping.classes)
+        return is_named or self._is_repainted
+
+    @property
+    def _is_repainted(self) -> bool:
+        images = self._document.project.entries
+        return any(one.class_id for image in images for one in image.repaints)
 
     @property
     def _use(self) -> Use:

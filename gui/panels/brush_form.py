@@ -151,11 +151,12 @@ class BrushForm(Form):
                 if evaluation.held_out_known
                 else "Held-out accuracy: …"
             )
-        text, weakest = (
-            f"Held-out {held.unit}: {held.mean:.0%} right.",
-            min(held.accuracy, key=held.accuracy.__getitem__),
-        )
-        if len(held.accuracy) > 1 and held.accuracy[weakest] < 0.95:
-            name = result.analysis.result()[1].classes[weakest].title[:30]
+        classes = result.analysis.result()[1].classes
+        weakest = min(held.accuracy, key=held.accuracy.__getitem__)
+        name = classes[weakest].title[:30]
+        if len(held.accuracy) == 1:
+            return f"Held-out {held.unit}: {held.mean:.0%} right, of {name} alone."
+        text = f"Held-out {held.unit}: {held.mean:.0%} right."
+        if held.accuracy[weakest] < 0.95:
             text += f" Weakest: {name}, {held.accuracy[weakest]:.0%}."
         return text

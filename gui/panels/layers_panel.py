@@ -29,6 +29,7 @@ class LayersPanel(QWidget):
         self.hex = having(QLineEdit(), toolTip="The layer's new color", placeholderText="#rrggbb")
         self.hex.setValidator(QRegularExpressionValidator(QRegularExpression(_HEX), self))
         self.hex.editingFinished.connect(self._type_color)
+        self.hex.returnPressed.connect(self.list.setFocus)  # Or the field would keep Ctrl+Z.
         self.shading = having(
             QCheckBox("Keep shading"), toolTip="Keep its light and dark, or fill it flat"
         )
@@ -64,7 +65,7 @@ class LayersPanel(QWidget):
             else "Select a layer to recolor it"
         )
         self.reset.setEnabled(any(one.recolor for one in selected))
-        if not self.hex.isModified():
+        if not (self.hex.isModified() and self.hex.hasFocus()):
             self.hex.setText(hex_color(shown.color) if shown else "")
         if shown:
             self.picker.show_color(shown.color)

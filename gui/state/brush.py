@@ -35,6 +35,8 @@ class Brush(QObject):
         self.mode: BrushMode | None = None
         """None while no brush is in hand."""
         self.label, self.size = 0, 5
+        self._ids: list[int | None] = []
+        document.projectChanged.connect(self._follow_classes)
         document.opened.connect(self._fit_to_image)
         display.optionsChanged.connect(self._follow_selection)
 
@@ -69,7 +71,26 @@ class Brush(QObject):
         image, self.label = self._document.result.analysis.loaded.decoded, 0
         self.resize(max(max(image.width, image.height) / _STROKES_ACROSS, 2))
 
+    def _follow_classes(self) -> None:
+        """It keeps its class when others come and go, and otherwise takes one that exists."""
+        before, self._ids = self._ids, [one.id for one in self.classes]
+        was = before[self.label] if self.label < len(before) else None
+        if was is not None and was in self._ids:
+            self._move_to(self._ids.index(was))
+        elif self._ids:
+            self._move_to(min(self.label, len(self._ids) - 1))
+
     def _follow_selection(self) -> None:
-        if len(selected := self._display.options.selected) == 1 and min(selected) != self.label:
-            self.label = min(selected)
+        selected, result = self._display.options.selected, self._document.result
+        shown = result.analysis.class_map.classes if result and result.analysis.class_map else ()
+        if len(selected) != 1 or min(selected) >= len(shown):
+            return
+        if not self._document.project.teaching:
+            self._move_to(min(selected))
+        elif result and result.analysis.is_taught and shown[min(selected)].id in self._ids:
+            self._move_to(self._ids.index(shown[min(selected)].id))
+
+    def _move_to(self, label: int) -> None:
+        if label != self.label:
+            self.label = label
             self.changed.emit()

@@ -64,6 +64,8 @@ class Display(QObject):
         classes = [one.clusters for one in class_map.classes] if class_map else []
         if (is_taught := bool(class_map and class_map.is_taught)) != self._is_taught:
             self._is_taught, self._classes = is_taught, []
+        if class_map and is_taught:  # Their labels shift as others go, and their ids do not.
+            classes = [(one.id or 0,) for one in class_map.classes]
         if classes != self._classes:
             self._follow_clusters(classes)
         if self.options.view.needs_truth and not (result and result.truths):
@@ -74,7 +76,7 @@ class Display(QObject):
     def _follow_clusters(self, classes: list[tuple[int, ...]]) -> None:
         """What was selected or hidden stays so through grouping, but not through another K."""
         before, self._classes = self._classes, classes
-        same_k = sum(map(len, before)) == sum(map(len, classes))
+        same_k = self._is_taught or sum(map(len, before)) == sum(map(len, classes))
         selected, hidden = (
             {cluster for i, one in enumerate(before) if same_k and i in rows for cluster in one}
             for rows in (self.options.selected, self.options.hidden)

@@ -226,12 +226,18 @@ class Document(QObject):
         def start() -> None:
             if result := self.result:
                 job = Job("edit", title, lambda: edit(result.analysis), partial(done, self._wanted))
+                job.ended = ended
                 self.workers.interactive.submit(job)
 
         def done(state: _State, project: Project) -> None:
             if self._wanted.project is state.project:
                 self.edit(project, gesture)
                 then()
+
+        def ended() -> None:
+            """If it changed nothing, the control that asked for it goes back."""
+            if not any(job.key == "edit" for job in self.workers.interactive.jobs):
+                self.projectChanged.emit()
 
         self.when_current(start)
 
@@ -323,9 +329,16 @@ class Document(QObject):
             self.when_current(one)
 
     def _go_back(self) -> None:
+        lost, shown = self._wanted, self._shown
+        if lost.opening is shown.opening and _strokes_in(lost.project) > _strokes_in(shown.project):
+            self._shown = replace(shown, future=(lost.project, *lost.future))  # Redo has them.
         self._wanted, self._waiting, self.draft = self._shown, [], None
         self.resultChanged.emit()
         self.projectChanged.emit()
+
+
+def _strokes_in(project: Project) -> int:
+    return sum(len(one.strokes) + len(one.repaints) for one in project.entries)
 
 
 def _handiwork(project: Project) -> tuple[object, ...]:

@@ -135,7 +135,7 @@ def test_an_unmarked_thing_unlike_every_stroke_is_not_guessed(cli):
     pixels[:20, :20], marks[:24, :24] = GREEN, 0
     save(Path("a.png"), pixels)
     save(Path("marks.png"), marks)
-    cli("learn a.png --strokes marks.png --save p.chromaseg")
+    assert "1.2% unclassified" in cli("learn a.png --strokes marks.png --save p.chromaseg")
     labels, _ = applied(cli, None, path="a.png")
     assert (labels[:20, :20] == 254).all() and (labels == 254).sum() == 400
 

@@ -35,10 +35,12 @@ class CutOutImage:
         checkpoint()
         return cls(image, grid, Graph.of(grid))
 
-    def model(self, rows: Array, columns: Array, labels: Array, count: int) -> CutOutModel:
+    def model(
+        self, rows: Array, columns: Array, labels: Array, count: int, rest: int = UNCLASSIFIED
+    ) -> CutOutModel:
         """From the marked pixels, whose labels are below `count`.
 
-        While only one class has marks, what is not of it is UNCLASSIFIED.
+        While only one class has marks, all else is `rest`, or UNCLASSIFIED if that is the one.
         """
         graph, shape = self.graph, self.grid.shape
         marks = marks_on(self.grid, self.image, rows, columns, labels, count)
@@ -46,7 +48,8 @@ class CutOutImage:
         np.add.at(marked, (graph.node_of_cell[marks.cells], marks.indices), 1.0)
         indices, doubts = (part[graph.node_of_cell] for part in _solve(graph, marked))
         self._divide_shared_nodes(marks, marked, indices)
-        cell_labels = np.append(marks.classes, UNCLASSIFIED).astype(np.uint8)[indices]
+        rest = UNCLASSIFIED if rest in marks.classes else rest
+        cell_labels = np.append(marks.classes, rest).astype(np.uint8)[indices]
         is_marked = np.bincount(marks.cells, minlength=len(indices)) > 0
         voters = Voters.of(self.grid, cell_labels.reshape(shape), is_marked.reshape(shape))
         return CutOutModel(voters, np.where(is_marked, 0, doubts).astype(np.float32).reshape(shape))

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from core.pipeline.editing import with_repaint, with_teaching_stroke
 from core.project.project import Project
-from core.regions.strokes import MIN_RADIUS, Stroke
+from core.regions.strokes import MIN_RADIUS, Stroke, full_lines
 from gui.canvas.canvas import Canvas
 from gui.canvas.tools.tool import Tool
 from gui.state.brush import Brush, BrushMode
@@ -70,9 +71,13 @@ class PaintTool(Tool):
         document, brush = self.document, self._brush
         assert document.result
         analysis, project, entry = document.result.analysis, document.project, document.entry
-        across, down = analysis.loaded.decoded.downsample
+        image = analysis.loaded.decoded
+        across, down = image.downsample
         path = tuple((round(one.x() * across, 2), round(one.y() * down, 2)) for one in points)
         stroke = Stroke(None, path, max(brush.size / 2 * across, MIN_RADIUS))
+        lines = full_lines(np.arange(image.height), np.arange(image.width), image.downsample)
+        if not stroke.reaches(*lines):  # A click beside the image.
+            return project
         if self.mode is BrushMode.ERASE:
             erased = {
                 name: (*strokes, stroke)
