@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from core import __version__
 from core.base.checks import require_choice, require_range
-from core.cli import comparing, experiments, measuring, segmenting
+from core.cli import applying, comparing, experiments, measuring, segmenting
 from core.cli.inputs import mask_options
 from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Settings
 from core.errors import UserError
@@ -79,7 +79,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _repeatable(sub, "--background", _color, "#RRGGBB", "the class of this color is background")
     _repeatable(sub, "--name", _named, "#RRGGBB=NAME", "name a color's class; one name, one class")
 
-    sub = command("apply", measuring.apply, "measure images with a project's classes", fits=False)
+    sub = command("apply", applying.apply, "measure images with a project's classes", fits=False)
     still = [kind for kind in KINDS if kind != "animation"]
     _add(sub, "--out", Path, "DIR", "write tables here, and images in DIR/STEM/", required=True)
     _add(sub, "--export", _kinds(still), "LIST", "labels,overlay; 'table' writes areas.csv alone")

@@ -1,4 +1,4 @@
-"""`chromaseg learn` and `chromaseg apply`."""
+"""`chromaseg learn`."""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -10,9 +10,8 @@ import numpy as np
 from core.base.arrays import EXCLUDED, Array, Floats
 from core.base.files import guard, inputs_at
 from core.base.parallel import map_items
-from core.cli.console import Console, figure, table
-from core.cli.inputs import entry_of, images_of, load_images, mask_options, masks_of, strokes_of
-from core.cli.scoring import print_means, report_tables, truth_text
+from core.cli.console import Console, table
+from core.cli.inputs import entry_of, images_of, load_images, strokes_of
 from core.errors import UserError
 from core.evaluation.held_out import held_out
 from core.export.report import model_name, run_report
@@ -26,12 +25,9 @@ from core.pipeline.fitting import fitted_project
 from core.pipeline.naming import with_typed_classes
 from core.pipeline.stroke_files import with_stroke_file
 from core.pipeline.teaching_edits import with_mask_classes
-from core.pipeline.warm_up import load_for_commands
-from core.project.file import read_project, write_project
+from core.project.file import write_project
 from core.project.images import ProjectImage
 from core.project.project import Project
-from core.study.batch import CHECK_IMAGES, Batch, Outcome
-from core.study.run_tables import ScoreRow
 
 
 def learn(options: Namespace, console: Console) -> None:
@@ -135,56 +131,3 @@ def _over_all_images(first: ClassMap, project: Project) -> tuple[Array, Floats]:
         np.sum(part, axis=0) for part in zip(*map_items(measured, project.images), strict=True)
     )
     return pixels, sums / np.maximum(pixels[:count, None], 1)
-
-
-def apply(options: Namespace, console: Console) -> None:
-    load_for_commands()
-    project = read_project(options.project)
-    project = replace(project, mask_options=mask_options(options, project.mask_options))
-    classifier = Classifier(project, not options.no_balance, options.pixel_size)
-    images = images_of(options, console)
-    if not images:
-        return
-    scores: list[ScoreRow] = []
-
-    def finished(outcome: Outcome) -> None:
-        if outcome.error:
-            console.fail(outcome.error, outcome.path)
-        if outcome.report:
-            scores.extend(outcome.scores(classifier.k))
-            console.result({**outcome.report, "image": str(outcome.path)}, _text(outcome))
-
-    exports = [kind for kind in options.export or CHECK_IMAGES if kind != "table"]
-    saved = Batch(
-        classifier,
-        images,
-        options.out,
-        exports,
-        overwrite=options.overwrite,
-        masks_of=(lambda image: masks_of(image, options)) if options.truth_dir else None,
-        workbook=bool(exports),
-        other_inputs=[options.project],
-    ).run(finished, lambda tables: report_tables(tables, console))
-    print_means(scores, console)
-    if saved.in_place:
-        console.summary(saved.summary())
-
-
-def _text(outcome: Outcome) -> str:
-    rows = [
-        (
-            one.name,
-            f"{one.pixels:,}",
-            f"{one.share:.1%}",
-            figure(one.share_of_foreground, ".1%"),
-            figure(one.area, ",.6g"),
-        )
-        for one in outcome.measures
-    ]
-    lines = [
-        str(outcome.path),
-        table([("class", "pixels", "share", "of foreground", "µm²"), *rows]),
-    ]
-    if outcome.report and "truth" in outcome.report:
-        lines.append(truth_text(outcome.report["truth"]))
-    return "\n".join([*lines, *(f"  Check this image: {flag}." for flag in outcome.flags)])
