@@ -22,11 +22,13 @@ from core.images.read_options import ReadOptions
 from core.images.truth.options import ReadAs
 from core.project.project import Project
 from core.project.scale import LENGTH_UNITS, TypedScale
+from core.project.study import PlaneChoice
 from core.regions.exclusion import ExcludedColor
 
 Parser = argparse.ArgumentParser
 
 _DEFAULT = Settings()
+_EITHER_WAY = argparse.BooleanOptionalAction
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -46,7 +48,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             sub.add_argument("project", type=Path, metavar="PROJECT")
         sub.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="files or folders")
         sub.add_argument("--json", action="store_true", help="print a JSON line per result")
-        sub.add_argument("--recursive", action="store_true", help="take subfolders too")
+        sub.add_argument("--recursive", action=_EITHER_WAY, help="take subfolders too")
         sub.add_argument("--overwrite", action="store_true", help="replace earlier output")
         _add(
             sub,
@@ -85,7 +87,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _add(sub, "--export", _kinds(still), "LIST", "labels,overlay; 'table' writes areas.csv alone")
     _add(sub, "--truth-dir", Path, "DIR", "score against masks matched by name")
     _add_mask_reading(sub)
-    sub.add_argument("--no-balance", action="store_true", help="leave the lighting as it is")
+    sub.add_argument("--balance", action=_EITHER_WAY, help="undo a change of lighting (yes)")
+    sub.add_argument("--planes", choices=get_args(PlaneChoice), help="of a stack (learned)")
+    _repeatable(sub, "--denominator", str, "CLASSES", "of shares: names, foreground, or all (all)")
+    _add(sub, "--group-by", int, "LEVEL", "of subfolders, from 1; 0 for one group (1)")
 
     sub = command("compare", comparing.compare, "run every algorithm from one start")
     sub.add_argument("--spaces", action="store_true", help="compare the color spaces instead")

@@ -28,6 +28,8 @@ class Console(Watcher):
         self.json = False
         self.failed = False
         self.stop_signal = 0
+        self.image_names: dict[str, str] = {}
+        """What the JSON calls each image, where that is not its path."""
         self._began = time.monotonic()
         self._bar_shown = False
 
@@ -43,6 +45,8 @@ class Console(Watcher):
 
     def result(self, report: dict[str, Any], text: str) -> None:
         self.clear_progress()
+        if name := self.image_names.get(report.get("image", "")):
+            report = {**report, "image": name, "path": report["image"]}
         _print(json.dumps(report) if self.json else text, sys.stdout)
 
     def summary(self, text: str) -> None:

@@ -1,7 +1,7 @@
 """What `chromaseg segment` writes under `--out`."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +9,12 @@ from pathlib import Path
 from core.base.files import NO_INPUTS, Inputs, guard, staged
 from core.base.signals import uninterrupted
 from core.cli.console import Console
-from core.cli.inputs import inputs_of, output_folders
+from core.cli.inputs import inputs_of
 from core.cli.scoring import report_tables
 from core.evaluation.judgment import Judgment
 from core.export.exporter import SWEEP, Exporter, expected_names, outdated
 from core.export.records import EXPORT_RECORD, read_record, recorded_files, recorded_parts
+from core.study.image_list import ImageList
 from core.study.run_tables import SCORES, SCORES_WORKBOOK, RunTables, ScoreRow, score_table
 
 ExportWriter = Callable[[Judgment], None]
@@ -32,12 +33,12 @@ class Output:
 
 
 @contextmanager
-def output_folder(images: Sequence[Path], options: Namespace, console: Console) -> Iterator[Output]:
+def output_folder(images: ImageList, options: Namespace, console: Console) -> Iterator[Output]:
     """Reserves the images' folders, and saves the scores however the run ends."""
     if not (options.out and images):
         yield Output()
         return
-    output, folders = Output(inputs_of(images, options)), output_folders(images)
+    output, folders = Output(inputs_of(images, options)), images.folders
     names = [SCORES, SCORES_WORKBOOK] if options.truth_dir else []
     with staged(options.out, [*folders, *names]) as staging:
         guard([options.out / name for name in names], output.inputs, options.overwrite)

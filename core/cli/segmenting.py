@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from core.base.file_names import short_names
 from core.cli.console import Console, figure, table
 from core.cli.inputs import entry_of, images_of, in_turn, load_images, strokes_of
 from core.cli.scoring import print_means, truth_text
@@ -28,7 +27,7 @@ from core.study.run_tables import SCORES, ScoreRow
 
 def segment(options: Namespace, console: Console) -> None:
     images = images_of(options, console)
-    names = dict(zip(images, short_names(images), strict=True))
+    names = dict(zip(images, images.names, strict=True))
     strokes = strokes_of(images, options) if images else {}
     with output_folder(images, options, console) as output:
         for image, folder in in_turn(images, console):

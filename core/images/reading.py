@@ -104,14 +104,14 @@ def _images_in(folder: Path) -> list[Path]:
         raise UserError(f"{name}: {_cause(error)}") from error
     if not images:
         raise UserError(f"{name}: there are no images in this folder.")
-    return sorted(images, key=_natural_order)
+    return sorted(images, key=natural_order)
 
 
 def _is_listed(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "." and not path.is_dir()
 
 
-def _natural_order(path: Path) -> tuple[list[int | str], str]:
+def natural_order(path: Path) -> tuple[list[int | str], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 

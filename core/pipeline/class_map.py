@@ -1,5 +1,6 @@
 """An image divided among classes: what views, scores, tables and exports all work from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -84,19 +85,25 @@ class ClassMap:
         """One for each class and a last one for the unclassified pixels."""
         counts = self.counts if counts is None else np.pad(counts, (0, 256 - len(counts)))
         pixels = [*map(int, counts[: len(self.classes)]), int(counts[UNCLASSIFIED])]
-        is_background = [*(one.background for one in self.classes), False]
-        total = sum(pixels)
-        foreground = sum(n for n, behind in zip(pixels, is_background, strict=True) if not behind)
-        size = self.scale.pixel_size_um
-        return [
-            Measure(
-                name,
-                n,
-                n / total,
-                None if behind else n / max(foreground, 1),
-                None if size is None else n * size**2,
-            )
-            for name, n, behind in zip(
-                [*self.names, "Unclassified"], pixels, is_background, strict=True
-            )
-        ]
+        return measures_of(self.classes, pixels, self.scale.pixel_size_um)
+
+
+def measures_of(
+    classes: Sequence[MappedClass], pixels: Sequence[int], size: float | None
+) -> list[Measure]:
+    """From the pixels of each class and then the unclassified ones, and the pixel size."""
+    is_background = [*(one.background for one in classes), False]
+    total = sum(pixels)
+    foreground = sum(n for n, behind in zip(pixels, is_background, strict=True) if not behind)
+    return [
+        Measure(
+            name,
+            n,
+            n / total,
+            None if behind else n / max(foreground, 1),
+            None if size is None else n * size**2,
+        )
+        for name, n, behind in zip(
+            [*(one.title for one in classes), "Unclassified"], pixels, is_background, strict=True
+        )
+    ]

@@ -40,7 +40,11 @@ class Classifier:
     def __init__(
         self, project: Project, balance: bool = True, pixel_size_um: float | None = None
     ) -> None:
-        """`pixel_size_um` is for files that declare none."""
+        """Both options take the place of the study's own."""
+        balance &= project.study.balance
+        pixel_size_um = pixel_size_um or project.study.pixel_size_um
+        study = replace(project.study, balance=balance, pixel_size_um=pixel_size_um)
+        project = replace(project, study=study)
         self._labeler = _ByTeaching.of(project) if project.teaching else _ByPrototypes.of(project)
         project = self._labeler.project
         self.project = replace(project, settings=replace(project.settings, noise=None))

@@ -36,9 +36,13 @@ def project_json(project: Project, spell: Callable[[Path], str]) -> dict[str, An
 
 def write_project(path: Path, project: Project) -> None:
     target = path.resolve()  # A link stays a link, and paths are read from where it leads.
-    document = project_json(project, lambda file: _relative(file, target.parent))
     with whole_file(target) as partial:
-        partial.write_text(json.dumps(document, indent=1) + "\n", "ascii")
+        partial.write_text(project_text(project, target.parent), "ascii")
+
+
+def project_text(project: Project, folder: Path) -> str:
+    """The contents of its file in `folder`, which is a path without links."""
+    return json.dumps(project_json(project, lambda file: _relative(file, folder)), indent=1) + "\n"
 
 
 def read_project(path: Path, moved: Mapping[Path, Path] | None = None) -> Project:

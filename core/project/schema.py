@@ -202,8 +202,11 @@ class Study(Struct, frozen=True):
     out: str | None = None
     recursive: bool = True
     planes: Literal["learned", "all", "max"] = "learned"
-    denominator: tuple[str, ...] = ()
-    group_level: Annotated[int, Meta(ge=1)] = 1
+    denominator: Literal["all", "foreground"] | tuple[int | str, ...] = "all"
+    group_level: Index = 1
+    balance: bool = True
+    pixel_size_um: Annotated[float, Meta(gt=0)] | None = None
+    exports: tuple[str, ...] = ("labels", "overlay")
 
 
 class Document(Struct):
