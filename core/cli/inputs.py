@@ -6,14 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from core.base.file_names import folder_names
 from core.base.files import Inputs, inputs_at
 from core.cli.console import Console
 from core.clustering.settings import Settings
 from core.errors import UserError
 from core.features.placement import Placement, color_placement, pixel_placement
 from core.images.image import Image
-from core.images.listing import MASK, Listing, list_images
+from core.images.listing import MASK, Listing
 from core.images.srgb import as_rgb
 from core.images.truth import find_truth, without_masks
 from core.images.truth.options import AUTOMATIC, MaskOptions
@@ -21,19 +20,26 @@ from core.pipeline.analysis import Analysis, load
 from core.pipeline.warm_up import load_for_commands
 from core.project.images import ProjectImage
 from core.regions.exclusion import ExcludedColor
-from core.study.run_tables import TABLE_FILES
+from core.study.image_list import ImageList, list_path
+from core.study.mirrored_masks import masks_in_tree
 
 
-def images_of(options: Namespace, console: Console) -> list[Path]:
+def images_of(options: Namespace, console: Console) -> ImageList:
     """Each image once, and without the masks that lie among them. Says what was left out."""
-    listings = []
+    listings, given, recursive = [], [], bool(options.recursive)
+    out, truth_dir = getattr(options, "out", None), getattr(options, "truth_dir", None)
     for path in options.images:
         with console.working_on(path):
-            listings.append(list_images([path]))
+            listings.append(list_path(path, recursive, out, truth_dir))
+            given.append(path)
     listing = _without_truth(Listing.joined(listings), options).without_masks()
     if listing.left_out:
         console.note(listing.summary())
-    return list(listing.images)
+    images = ImageList.of(listing.images, given, recursive, listing.summary())
+    if recursive:
+        console.image_names = {str(one.path): one.name for one in images.entries}
+    options.tree_masks = masks_in_tree(images, truth_dir) if recursive and truth_dir else None
+    return images
 
 
 def _without_truth(listing: Listing, options: Namespace) -> Listing:
@@ -51,13 +57,15 @@ def _without_truth(listing: Listing, options: Namespace) -> Listing:
 def masks_of(image: Path, options: Namespace) -> tuple[Path, ...]:
     if not (folder := getattr(options, "truth_dir", None)):
         return tuple(getattr(options, "truth", ()))
-    if not (masks := find_truth(image, folder)):
-        name = folder.resolve().name
-        raise UserError(f"{image.name}: the folder “{name}” has no mask named after this image.")
+    in_tree = options.tree_masks
+    if not (masks := find_truth(image, folder) if in_tree is None else in_tree[image]):
+        problem = f"the folder “{folder.resolve().name}” has no mask named after this image"
+        where = "" if in_tree is None else ", in the same subfolders"
+        raise UserError(f"{image.name}: {problem}{where}.")
     return tuple(masks)
 
 
-def strokes_of(images: Sequence[Path], options: Namespace) -> dict[Path, Path]:
+def strokes_of(images: ImageList, options: Namespace) -> dict[Path, Path]:
     """Each image's file of strokes, if there are any."""
     if options.strokes and len(options.strokes) != len(images):
         given, needed = len(options.strokes), len(images)
@@ -70,7 +78,7 @@ def mask_options(options: Namespace, otherwise: MaskOptions = AUTOMATIC) -> Mask
     return MaskOptions(read_as or otherwise.read_as, tuple(ignore) or otherwise.ignore)
 
 
-def inputs_of(images: Sequence[Path], options: Namespace) -> Inputs:
+def inputs_of(images: ImageList, options: Namespace) -> Inputs:
     files = [*images, *getattr(options, "strokes", ())]
     for image in images:
         with suppress(UserError):  # It is reported when the image's turn comes.
@@ -114,15 +122,11 @@ def entry_of(image: Path, options: Namespace) -> ProjectImage:
     return ProjectImage(image, truth=masks_of(image, options), scale=options.scale)
 
 
-def output_folders(images: Sequence[Path]) -> list[str]:
-    return folder_names(images, TABLE_FILES)
-
-
-def in_turn(images: Sequence[Path], console: Console) -> Iterator[tuple[Path, str]]:
-    """Each image with the name of its output folder."""
-    for done, pair in enumerate(zip(images, output_folders(images), strict=True)):
+def in_turn(images: ImageList, console: Console) -> Iterator[tuple[Path, str]]:
+    """Each image with its output folder."""
+    for done, one in enumerate(images.entries):
         console.progress(done, len(images))
-        yield pair
+        yield one.path, one.folder
 
 
 def _placed_on(image: Image, placement: Placement) -> Placement:

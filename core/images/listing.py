@@ -2,12 +2,15 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.base.files import real_path
+from core.base.parallel import checkpoint
 from core.errors import UserError
-from core.images.reading import IMAGE_SUFFIXES, find_images
+from core.images.reading import IMAGE_SUFFIXES, find_images, natural_order
 from core.images.truth import masks_among
 
 _HIDDEN_BY_WINDOWS = ("thumbs.db", "desktop.ini")
@@ -28,6 +31,9 @@ NOT_AN_IMAGE = Reason(
 )
 SUBFOLDER = Reason("subfolder, which is not searched", "subfolders, which are not searched")
 MASK = Reason("mask of another image", "masks of other images")
+RESULTS = Reason("folder of results", "folders of results")
+LINKED = Reason("link to a folder already listed", "links to folders already listed")
+UNREADABLE = Reason("subfolder that cannot be read", "subfolders that cannot be read")
 REPEATED = Reason("repeat of an image already listed", "repeats of images already listed")
 
 
@@ -59,7 +65,7 @@ class Listing:
         left_out = [
             one
             for one in skipped
-            if one.reason == REPEATED or os.path.realpath(one.path) not in held
+            if one.reason in (REPEATED, LINKED) or os.path.realpath(one.path) not in held
         ]
         return cls(tuple(images.values()), (*left_out, *repeats), folders)
 
@@ -88,6 +94,48 @@ class Listing:
 def list_images(paths: Iterable[Path]) -> Listing:
     """The images of `find_images`, each once, with the folders' other visible entries."""
     return Listing.joined(_in_folder(path) if path.is_dir() else Listing((path,)) for path in paths)
+
+
+def list_tree(root: Path, why_skipped: Callable[[Path], Reason | None]) -> Listing:
+    """The images in a folder and in its visible subfolders, each folder's own first."""
+    images, left_out, folders = list[Path](), list[LeftOut](), list[Path]()
+    real_root, seen = real_path(root), set[Path]()
+
+    def is_reached_otherwise(folder: Path) -> bool:
+        real = real_path(folder)
+        is_in_tree = real.is_relative_to(real_root) and not any(
+            part.startswith(".") for part in real.relative_to(real_root).parts
+        )
+        is_around = real_root.is_relative_to(real)
+        return real in seen or (folder.is_symlink() and (is_in_tree or is_around))
+
+    def search(folder: Path) -> None:
+        checkpoint()
+        seen.add(real_path(folder))
+        folders.append(folder)
+        with suppress(UserError):  # It has no images of its own.
+            images.extend(find_images([folder]))
+        others = _other_entries(folder)
+        left_out.extend(one for one in others if one.reason != SUBFOLDER)
+        for inner in sorted((one.path for one in others if one.reason == SUBFOLDER), key=_by_name):
+            if not os.access(inner, os.R_OK | os.X_OK):
+                left_out.append(LeftOut(inner, UNREADABLE))
+            elif reason := LINKED if is_reached_otherwise(inner) else why_skipped(inner):
+                left_out.append(LeftOut(inner, reason))
+            else:
+                search(inner)
+
+    search(root)
+    if not images:
+        if not folders[1:] and not left_out:
+            find_images([root])  # It says why.
+        problem = f"{root.name or root}: there are no images in this folder or below it."
+        raise UserError(f"{problem} {Listing(left_out=tuple(left_out)).summary()}".rstrip())
+    return Listing(tuple(images), tuple(left_out), tuple(folders))
+
+
+def _by_name(folder: Path) -> tuple[list[int | str], str]:
+    return natural_order(folder.with_name(f"{folder.name}.folder"))  # A dot starts no suffix here.
 
 
 def _in_folder(folder: Path) -> Listing:

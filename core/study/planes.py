@@ -1,0 +1,108 @@
+"""The slices and time points of a stack, and their maximum projection."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from core.base.arrays import Array
+from core.base.file_names import safe_name
+from core.errors import UserError
+from core.images.image import Image
+from core.images.reading import read_image_as
+from core.project.project import Project
+
+MAXIMUM = "max"
+
+_POSITION = re.compile(r"(Time|Frame|Slice|Page) (\d+)")
+_CHOICE_NOTE = re.compile(r"This file has \d+ pages or frames")
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Where in its file a picture lies. A file with one picture has none of these."""
+
+    series: str | None = None
+    time: int | None = None
+    slice: int | str | None = None
+    """A number from 1, as `time` is, or MAXIMUM."""
+
+    @classmethod
+    def named(cls, page: str) -> "Plane":
+        """Frames count as time points, and pages that the file does not describe as slices."""
+        numbers, others = dict[str, int](), []
+        for part in page.split(", "):
+            if (match := _POSITION.fullmatch(part)) and match[1] not in numbers:
+                numbers[match[1]] = int(match[2])
+            else:
+                others.append(part)
+        if "Slice" in numbers and "Page" in numbers:
+            others.append(f"Page {numbers['Page']}")
+        time = numbers.get("Time") or numbers.get("Frame")
+        return cls(", ".join(others) or None, time, numbers.get("Slice") or numbers.get("Page"))
+
+    @property
+    def title(self) -> str:
+        depth = "maximum" if self.slice == MAXIMUM else self.slice and f"slice {self.slice}"
+        return ", ".join(filter(None, [self.series, self.time and f"time {self.time}", depth]))
+
+    def folder_in(self, image_folder: str) -> str:
+        depth = MAXIMUM if self.slice == MAXIMUM else self.slice and f"z{self.slice}"
+        name = "-".join(filter(None, [self.series, self.time and f"t{self.time}", depth]))
+        return f"{image_folder}/{safe_name(name)}" if name else image_folder
+
+
+def read_planes(path: Path, project: Project) -> Iterator[tuple[Plane, Image]]:
+    """The pictures that the project's study measures in this file, one at a time."""
+    reading, choice = project.reading, project.study.planes
+
+    def read(page: int) -> Image:
+        image = read_image_as(path, replace(reading, page=page, plane=None))
+        notes = tuple(note for note in image.notes if not _CHOICE_NOTE.match(note))
+        return replace(image, notes=notes).shown_with(project.channel_display)
+
+    first = read(0)
+    pages_are_channels = first.channels and first.read_as.page is None
+    if pages_are_channels or not first.pages:
+        yield Plane(), first
+        return
+    pages_of: dict[Plane, list[int]] = defaultdict(list)
+    for page, name in enumerate(first.pages):
+        plane = Plane.named(name)
+        if choice == "max" and plane.slice:
+            plane = replace(plane, slice=MAXIMUM)
+        elif plane in pages_of:  # Two series can have one name.
+            plane = replace(plane, series=f"{plane.series or 'Page'} ({page + 1})")
+        pages_of[plane].append(page)
+    for plane, (page, *others) in pages_of.items():
+        image = read(page) if page else first
+        for other in others:
+            image = _brighter(image, read(other))
+        yield plane, image
+
+
+def _brighter(one: Image, other: Image) -> Image:
+    """Each channel's higher value, among those that count."""
+    if (one.values.shape, one.values.dtype) != (other.values.shape, other.values.dtype):
+        raise UserError("Its pages differ in size or depth, so they have no maximum projection.")
+
+    def either(first: Array | None, second: Array | None) -> Array | None:
+        return None if first is None or second is None else np.maximum(first, second)
+
+    values = np.maximum(one.values, other.values)
+    for blank, rest in ((one, other), (other, one)):
+        if blank.included is not None:
+            values[~blank.included] = rest.values[~blank.included]
+    strays = [mask for mask in (one.out_of_range, other.out_of_range) if mask is not None]
+    return replace(
+        one,
+        values=values,
+        included=either(one.included, other.included),
+        alpha=either(one.alpha, other.alpha),
+        out_of_range=np.any(strays, axis=0) if strays else None,
+        own_pixels=either(one.own_pixels, other.own_pixels),
+        notes=tuple(dict.fromkeys([*one.notes, *other.notes])),
+    )
