@@ -5,11 +5,20 @@ import pytest
 from hypothesis import settings
 
 from core.cli import run
+from core.study import journal
+from tests.test_core.studies import measured, tree  # noqa: F401 (fixtures)
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_journals(monkeypatch, tmp_path_factory):
+    """Those of `--export table`, which would otherwise pile up in the user's cache."""
+    caches = tmp_path_factory.getbasetemp() / "caches"
+    monkeypatch.setattr(journal, "user_cache_path", lambda *_: caches)
 
 
 @pytest.fixture

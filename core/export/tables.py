@@ -22,9 +22,11 @@ MEASURE_COLUMNS = ("class", "pixels", "share", "share_of_foreground", "area", "u
 SCALE_COLUMNS = ("pixel_size_um", "pixel_size_source")
 SCORE_COLUMNS = ("accuracy", *CLASS_SCORES, "adjusted_rand", "variation_of_information")
 
+_CLASS_ENDINGS = ("pixels", "share", "labelling_index")
 _NUMBER_FORMATS = {
     "pixels": "#,##0",
-    **dict.fromkeys(("share", "share_of_foreground"), "0.00%"),
+    **dict.fromkeys(("share", "share_of_foreground", "share_of_denominator"), "0.00%"),
+    "labelling_index": "0.00%",
     **dict.fromkeys(
         (*SCORE_COLUMNS, "silhouette", "image_silhouette", "silhouette_squared"), "0.000"
     ),
@@ -61,10 +63,25 @@ def scale_cells(scale: Scale) -> Row:
 def write_table(path: Path, rows: Sequence[Row]) -> None:
     """As a workbook or as CSV, by the suffix. The first row holds the headings."""
     if path.suffix == ".xlsx":
-        from core.export.workbook import write_workbook
+        write_sheets(path, {"": rows})
+    else:
+        write_csv(path, rows)
 
-        write_workbook(path, rows, _NUMBER_FORMATS)
-        return
+
+def write_sheets(path: Path, tables: Mapping[str, Sequence[Row]]) -> None:
+    """A workbook with a sheet for each title."""
+    from core.export.workbook import write_workbook
+
+    write_workbook(path, tables, _number_format)
+
+
+def _number_format(heading: str) -> str:
+    """A column about one class ends as its like does in a table of all."""
+    ending = next((one for one in _CLASS_ENDINGS if heading.endswith(f"_{one}")), heading)
+    return _NUMBER_FORMATS.get(heading) or _NUMBER_FORMATS.get(ending, "General")
+
+
+def write_csv(path: Path, rows: Iterable[Row]) -> None:
     # Without the byte order mark, Excel reads µ and non-Latin names in a local code page.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         # Quoted, text is not split at a semicolon by a spreadsheet that takes those as separators.

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +13,26 @@ _NUMBER_WIDTH, _WIDEST = 12, 60
 
 
 def write_workbook(
-    path: Path, table: Sequence[Sequence[object]], number_formats: Mapping[str, str]
+    path: Path,
+    tables: Mapping[str, Sequence[Sequence[object]]],
+    number_format: Callable[[str], str],
 ) -> None:
-    """The first row holds the headings, by which `number_formats` goes."""
-    headings, rows = list(map(str, table[0])), table[1:]
+    """By the titles of their sheets. A first row holds the headings, which give the formats."""
     with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
-        numbers = [
-            book.add_format({"num_format": number_formats.get(one, "General")}) for one in headings
-        ]
-        for start in range(0, len(rows) or 1, _ROWS_PER_SHEET):
-            sheet, part = book.add_worksheet(), rows[start : start + _ROWS_PER_SHEET]
-            sheet.freeze_panes(1, 0)
-            for column, heading in enumerate(headings):
-                values = [row[column] for row in part]
-                sheet.set_column(column, column, _width([heading, *values]))
-                sheet.write_string(0, column, heading, bold)
-                for row, value in enumerate(values, 1):
-                    _write_cell(sheet, row, column, value, text, numbers[column])
+        for title, table in tables.items():
+            headings, rows = list(map(str, table[0])), table[1:]
+            numbers = [book.add_format({"num_format": number_format(one)}) for one in headings]
+            for number, start in enumerate(range(0, len(rows) or 1, _ROWS_PER_SHEET), 1):
+                name = f"{title} {number}" if title and start else title
+                sheet, part = book.add_worksheet(name), rows[start : start + _ROWS_PER_SHEET]
+                sheet.freeze_panes(1, 0)
+                for column, heading in enumerate(headings):
+                    values = [row[column] for row in part]
+                    sheet.set_column(column, column, _width([heading, *values]))
+                    sheet.write_string(0, column, heading, bold)
+                    for row, value in enumerate(values, 1):
+                        _write_cell(sheet, row, column, value, text, numbers[column])
     path.write_bytes(content.getvalue())
 
 

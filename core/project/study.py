@@ -33,6 +33,10 @@ class Study:
     exports: tuple[str, ...] = CHECK_IMAGES
     """What is written for each image."""
 
+    @property
+    def results_folder(self) -> Path | None:
+        return self.out or (self.folder and self.folder / "chromaseg-results")
+
     def denominator_labels(self, classes: Sequence[MappedClass]) -> list[int]:
         """The label after the last class's stands for the unclassified pixels.
 

@@ -1,159 +1,293 @@
-"""Measuring many images with one fitted model."""
+"""Measuring a study into a folder of results, from where an earlier run of it left off."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Collection, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from itertools import compress, repeat
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from threading import Event
 
-from core.base import parallel
-from core.base.file_names import folder_names, short_names, without_folders
-from core.base.files import Inputs, guard, inputs_at, staged
+from core.base.files import Inputs, guard, inputs_at, real_path, staged
 from core.base.lazy import lazy
-from core.base.parallel import Canceled, Watcher, checkpoint, progress, watched_by
+from core.base.parallel import Watcher, progress, watched_by
 from core.base.signals import uninterrupted
-from core.errors import EXPECTED_ERRORS, explain
-from core.evaluation.scores import score
-from core.export.exporter import SWEEP, Exporter, expected_names, outdated
-from core.export.layers import OTHER_LAYERS
-from core.export.records import recorded_files, recorded_parts, without_records
-from core.export.report import Report, classes_report, image_report, truth_report
-from core.export.tables import MEASURE_COLUMNS, Row, measure_cells
-from core.images.truth import read_truths
-from core.pipeline.class_map import Measure
+from core.errors import EXPECTED_ERRORS, UserError
+from core.export.exporter import Exporter
+from core.export.records import fingerprint, recorded_files, without_records
+from core.pipeline.class_map import ClassMap
 from core.pipeline.classifier import Classifier
-from core.study.run_tables import (
-    AREAS,
-    RESULTS,
-    SCORES,
-    SCORES_WORKBOOK,
-    TABLE_FILES,
-    RunTables,
-    SavedTables,
-    ScoreRow,
-    score_table,
+from core.pipeline.objects import Objects
+from core.study.figures import Figures, MeasuredFile, Outcome
+from core.study.image_exports import ImageExports, parent_of
+from core.study.image_list import ImageList, ListedImage
+from core.study.in_order import in_order
+from core.study.journal import (
+    JOURNAL,
+    EarlierRun,
+    Entry,
+    Header,
+    Journal,
+    Line,
+    Saved,
+    journal_path,
+    places_of,
 )
+from core.study.kept_labels import KeptLabels
+from core.study.method import Method, cause
+from core.study.result_files import ResultFiles
+from core.study.results import StudyResults, StudyRow
+from core.study.run_tables import AREAS, RunTables, SavedTables
 
-COLUMNS = ("image", *MEASURE_COLUMNS, "pixel_size_um", "flags", "error", "pixel_size_source")
-CHECK_IMAGES = ("labels", "overlay")
-_BATCH = "batch"
 _RECORD = ".chromaseg-batch.json"
-_MOST_AT_ONCE = 4
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One image's figures, or why it has none."""
-
-    path: Path
-    name: str
-    """The file's name, after enough of its folders to tell it from the others."""
-    measures: Sequence[Measure] = ()
-    flags: Sequence[str] = ()
-    report: Report | None = None
-    error: str = ""
-    """Beside a report, it says why the image's own files could not be written."""
-
-    def rows(self) -> list[Row]:
-        error = without_folders(self.error) or None
-        if self.report is None:
-            return [(self.name, *[None] * (len(COLUMNS) - 3), error, None)]
-        size, source = self.report["pixel_size_um"], self.report["pixel_size_source"]
-        tail = size, "; ".join(map(without_folders, self.flags)), error, source
-        shown = [*self.measures[:-1], *(one for one in self.measures[-1:] if one.pixels)]
-        return [(self.name, *measure_cells(one), *tail) for one in shown]
-
-    def scores(self, k: int) -> list[ScoreRow]:
-        truth = (self.report or {}).get("truth")
-        return [ScoreRow.of(self.name, k, truth)] if truth else []
 
 
 @dataclass(frozen=True)
 class Batch:
     classifier: Classifier
-    images: Sequence[Path]
+    images: ImageList
     out: Path
-    exports: Collection[str] = CHECK_IMAGES
     overwrite: bool = False
     masks_of: Callable[[Path], Sequence[Path]] | None = None
     """With this, the scores get a table too."""
-    workbook: bool = True
-    """Whether each table is also written as `.xlsx`."""
+    table_alone: bool = False
     other_inputs: Sequence[Path] = ()
     """Such as the project's file. Its images and masks, and the batch's, need no mention."""
+    known: Mapping[Path, MeasuredFile] = field(default_factory=dict)
+    """Figures that the caller has, which are used where they still hold."""
+    kept_labels: KeptLabels | None = None
+
+    @lazy
+    def method(self) -> Method:
+        return Method(self.classifier, self.table_alone)
 
     def replaced_files(self) -> list[Path]:
-        """The files that a run would replace or remove, which it does only with `overwrite`."""
+        """The files that a run would replace or remove only with `overwrite`."""
+        if self._is_same_study:
+            return self._edited_tables
         existing = [file for file in self._files_at_stake() if file.exists()]
-        return existing and list(dict.fromkeys(existing + without_records(self._earlier_parts())))
+        earlier = without_records(self._exports.earlier_files(self._parents)) if existing else []
+        return list(dict.fromkeys(existing + earlier))
 
     def run(
         self,
-        finished: Callable[[Outcome], None],
+        finished: Callable[[Outcome], None] = lambda _: None,
         saved: Callable[[SavedTables], None] = lambda _: None,
     ) -> SavedTables:
-        """Measure every image, and write the tables.
+        """Measure every image that needs it, and write the tables.
 
         `saved` hears which tables were written, also when the batch is canceled or fails. It is not
         called if no image was finished.
         """
-        with staged(self.out, [_RECORD, *self._table_names, *self._folders]) as staging:
-            at_stake = self._files_at_stake() + (self._earlier_parts() if self.overwrite else [])
-            guard(at_stake, self._inputs, self.overwrite)
+        return replace(self)._run(finished, saved)  # The folder may have changed since it was read.
+
+    def _run(
+        self, finished: Callable[[Outcome], None], saved: Callable[[SavedTables], None]
+    ) -> SavedTables:
+        _ = self._had_results  # Before the claim adds to the folder.
+        with staged(self.out, [_RECORD, *self._files.names, *self.images.folders]) as staging:
+            self._guard()
             self.classifier.prepare()
-            tables = RunTables(staging, _RECORD, self._inputs, self.overwrite)
-            rows: list[Row] = [COLUMNS]
-            scores: list[ScoreRow] = []
-            measured: list[bool] = []
+            journal = self._begin_journal(staging.new.parent)
+            outcomes: list[Outcome] = []
             try:
-                with closing(self._outcomes()) as outcomes:
-                    for outcome in outcomes:
-                        with uninterrupted():
-                            rows += outcome.rows()
-                            scores += outcome.scores(self.classifier.k)
-                            measured.append(outcome.report is not None)
+                work = partial(self._outcome, journal)
+                with closing(in_order(work, self.images.entries)) as arriving:
+                    for outcome in arriving:
+                        outcomes.append(outcome)
                         finished(outcome)
-                        progress(len(measured), len(self.images))
+                        progress(len(outcomes), len(self.images))
             finally:
-                if measured or not self.images:
-                    with uninterrupted():
-                        saved(result := self._save(tables, rows, scores, measured))
+                if outcomes or not self.images:
+                    may_replace = self.overwrite or self._is_same_study
+                    tables = RunTables(staging, _RECORD, self._inputs, may_replace)
+                    with uninterrupted(), watched_by(Watcher()):
+                        saved(result := self._save(tables, outcomes, journal))
         return result
 
-    def measure(self, path: Path, name: str, folder: Path) -> Outcome:
-        def cause(error: BaseException) -> str:
-            return explain(error).removeprefix(f"{path.name}: ")
+    def _guard(self) -> None:
+        if self._is_same_study and not self.overwrite:
+            targets = {self.out / name for name in self._files.names} - {*self._edited_tables}
+            guard(sorted(targets), self._inputs, True)
+            return
+        at_stake = self._files_at_stake()
+        if self.overwrite:
+            at_stake += self._exports.earlier_files(self._parents)
+        elif (header := self._earlier.header) and (there := [*filter(Path.exists, at_stake)]):
+            other = "images" if header.method == self._digest else "classes, options or version"
+            raise UserError(
+                f"{there[0]} exists already, from a study with other {other}. "
+                "Write elsewhere, or add --overwrite."
+            )
+        guard(at_stake, self._inputs, self.overwrite)
+
+    def _outcome(self, journal: Journal, image: ListedImage) -> Outcome:
+        method, path, place = self.method, image.path, self._places[image.path]
+        masks, names = self._masks.get(path, ()), tuple(one.title for one in method.classes)
+        problems, seconds = list[str](), dict.fromkeys(("load", "segment"), 0.0)
+
+        def export(figures: Figures, class_map: ClassMap, objects: Objects | None) -> None:
+            if method.exports:
+                began = time.perf_counter()
+                try:
+                    folder = figures.plane.folder_in(image.folder)
+                    exporter = Exporter(class_map, dict)
+                    self._exports.write(exporter, folder, self.overwrite, self._is_same_study)
+                except EXPECTED_ERRORS as error:
+                    problems.append(cause(error, path))
+                seconds["export"] = seconds.get("export", 0) + time.perf_counter() - began
 
         try:
-            began = time.perf_counter()
-            image = self.classifier.read(path)
-            loaded = time.perf_counter()
-            class_map, flags = self.classifier.classify(image)
-            report = {**image_report(class_map), **classes_report(class_map), "flags": flags}
-            seconds = {"load": loaded - began, "segment": time.perf_counter() - loaded}
-            # For an image without masks, `masks_of` is called again to raise its error.
-            masks = self.masks_of and (self._masks.get(path) or self.masks_of(path))
-            size, k = (image.height, image.width), len(class_map.classes)
-            if truths := read_truths(masks or (), *size, self.classifier.project.mask_options):
-                scores = [score(class_map.labels, k, truth) for truth in truths]
-                report["truth"] = truth_report(truths, scores)
+            earlier = self._resumed.get(place)
+            if earlier and self._is_up_to_date(earlier, image):
+                if earlier.class_names != names and method.exports:
+                    for one in earlier.measured.planes:
+                        self._exports.rename_classes(one.plane.folder_in(image.folder), names)
+                    journal.add(Entry(place, earlier.measured, image.folder, method.look, names))
+                return Outcome(image, earlier.measured, "", True, seconds)
+            measured = self.known.get(path)
+            if measured and self._can_export(measured, path):
+                is_reused, kept = True, self.kept_labels
+                for figures, class_map in (
+                    kept.class_maps(path, method) if kept and method.exports else ()
+                ):
+                    objects = (
+                        method.objects_of(class_map, path) if "objects" in method.exports else None
+                    )
+                    export(figures, class_map, objects)
+            else:
+                # For an image without masks, `masks_of` is called again to raise its error.
+                measured, taken = method.measure(
+                    path, lambda: masks or (self.masks_of(path) if self.masks_of else ()), export
+                )
+                is_reused, seconds = False, taken | {k: v for k, v in seconds.items() if v}
         except EXPECTED_ERRORS as error:
-            return Outcome(path, name, error=cause(error))
-        problem = ""
-        if self.exports:
-            began = time.perf_counter()
-            try:
-                exporter = Exporter(class_map, lambda: report)
-                exporter.write(folder, self.exports, self._inputs, self.overwrite, _BATCH)
-            except EXPECTED_ERRORS as error:
-                problem = cause(error)
-            seconds["export"] = time.perf_counter() - began
-        measures = class_map.measures()
-        return Outcome(path, name, measures, flags, {**report, "seconds": seconds}, problem)
+            return Outcome(image, error=cause(error, path))
+        if not problems:
+            journal.add(Entry(place, measured, image.folder, method.look, names))
+        return Outcome(image, measured, "".join(problems[:1]), is_reused, seconds)
+
+    def _is_up_to_date(self, earlier: Entry, image: ListedImage) -> bool:
+        method, folders = self.method, _folders_of(earlier.measured, image.folder)
+        if method.exports and (earlier.folder, earlier.look) != (image.folder, method.look):
+            return False
+        return method.holds(earlier.measured, image.path, self._masks.get(image.path, ())) and (
+            not method.exports or all(map(self._exports.are_there, folders))
+        )
+
+    def _can_export(self, measured: MeasuredFile, path: Path) -> bool:
+        has_labels = bool(self.kept_labels and self.kept_labels.has(path, measured))
+        return (has_labels or not self.method.exports) and self.method.holds(measured, path)
+
+    def _save(self, tables: RunTables, outcomes: list[Outcome], journal: Journal) -> SavedTables:
+        method, complete = self.method, len(outcomes) == len(self.images)
+        rows = [
+            row for one in outcomes for row in StudyRow.all_of(one, method.entry_of(one.image.path))
+        ]
+        results = StudyResults(method.classes, method.project.study, rows)
+        remove = self._outdated_files(outcomes) if complete else []
+        kept = () if self.overwrite or not self._is_same_study else self._edited_tables
+        saved = tables.save(self._files.contents(results, complete), complete, remove, kept)
+        if saved.in_place:
+            with suppress(OSError):
+                is_lone = self.table_alone and not self.masks_of and not kept
+                journal.add(Saved(complete, fingerprint(self.out / AREAS) if is_lone else None))
+        return saved
+
+    def _outdated_files(self, outcomes: Sequence[Outcome]) -> list[Path]:
+        """An earlier batch's files for the images that this one has none for."""
+        if not (self.overwrite or self._is_same_study):
+            return []
+        renewed = [
+            folder
+            for one in outcomes
+            if one.measured and self.method.exports
+            for folder in _folders_of(one.measured, one.image.folder)
+        ]
+        files = self._exports.earlier_files(self._parents, renewed)
+        if self.overwrite:
+            return files + ([*self.out.glob(JOURNAL)] if self.table_alone else [])
+        own = {
+            self.out / folder
+            for one in self._earlier.entries.values()
+            for folder in _folders_of(one.measured, one.folder)
+        }
+        return [file for file in files if own.intersection(file.parents[:2])]
+
+    def _files_at_stake(self) -> list[Path]:
+        """Those that will be written, and those of earlier results that cannot stay beside them."""
+        names = [one.name for one in self.method.classes]
+        written, earlier = self._exports.at_stake(self.images.folders, names)
+        earlier = recorded_files(self.out / _RECORD, self._files.names) + earlier
+        earlier = [file for file in without_records(earlier) if file not in self._inputs]
+        return [*(self.out / name for name in self._files.names), *written, *earlier]
+
+    def _begin_journal(self, work: Path) -> Journal:
+        places = tuple(self._places.values())
+        lines: list[Line] = [Header(self._digest, places, tuple(self._parents))]
+        lines += filter(None, map(self._resumed.get, places))
+        lines += filter(None, [self._earlier.saved if self._resumes else None])
+        path = journal_path(self.out, self.table_alone)
+        return Journal(path, lines, path.parent if self.table_alone else work)
+
+    @lazy
+    def _had_results(self) -> bool:
+        return self.out.is_dir() and any(self.out.glob("*"))
+
+    @lazy
+    def _earlier(self) -> EarlierRun:
+        """A folder that was emptied has no past, whatever is left among the caches."""
+        path = journal_path(self.out, self.table_alone)
+        return EarlierRun.read(path) if self._had_results else EarlierRun()
+
+    @lazy
+    def _digest(self) -> str:
+        scored = ["scores"] if self.masks_of else []
+        return " ".join([self.method.digest, *sorted(self.method.exports), *scored])
+
+    @lazy
+    def _is_same_study(self) -> bool:
+        """Whether the folder's results are this study's, of the same images but for new ones and
+        deleted ones. Only then are they replaced unasked."""
+        header = self._earlier.header
+        if not header or header.method != self._digest:
+            return False
+        if self.table_alone and (self.out / JOURNAL).exists() and not self.overwrite:
+            return False
+        gone = set(header.images).difference(self._places.values())
+        root = real_path(self.out)
+        return len(gone) < len(header.images) and not any((root / one).exists() for one in gone)
+
+    @lazy
+    def _resumes(self) -> bool:
+        """`overwrite` measures everything again, unless it is such a run that was interrupted."""
+        saved = self._earlier.saved
+        return self._is_same_study and not (self.overwrite and saved and saved.complete)
+
+    @property
+    def _resumed(self) -> dict[str, Entry]:
+        return self._earlier.entries if self._resumes else {}
+
+    @lazy
+    def _edited_tables(self) -> list[Path]:
+        """Those that are no longer as a batch wrote them."""
+        ours, saved = set(recorded_files(self.out / _RECORD)), self._earlier.saved
+        with suppress(OSError):
+            if saved and saved.lone_table == fingerprint(self.out / AREAS):
+                ours.add(self.out / AREAS)
+        targets = (self.out / name for name in self._files.names)
+        return [file for file in targets if file.exists() and file not in ours]
+
+    @lazy
+    def _parents(self) -> list[str]:
+        header = EarlierRun.header_at(self.out / JOURNAL)
+        has_planes = self.method.project.study.planes != "learned"
+        folders = self.images.folders if self.method.exports else []
+        own = *map(parent_of, folders), *(folders if has_planes else ())
+        return sorted({"", *own, *(header.parents if header else ())})
+
+    @lazy
+    def _places(self) -> dict[Path, str]:
+        return places_of(self.images, self.out)
 
     @lazy
     def _masks(self) -> dict[Path, Sequence[Path]]:
@@ -170,75 +304,13 @@ class Batch:
         return inputs_at([*self.images, *masks, *self.classifier.project.files, *self.other_inputs])
 
     @lazy
-    def _folders(self) -> list[str]:
-        return folder_names(self.images, TABLE_FILES)
+    def _exports(self) -> ImageExports:
+        return ImageExports(self.out, self.method.exports, self._inputs)
 
-    @property
-    def _table_names(self) -> list[str]:
-        names = [AREAS, RESULTS, *([SCORES, SCORES_WORKBOOK] if self.masks_of else [])]
-        return [name for name in names if self.workbook or name.endswith(".csv")]
-
-    def _files_at_stake(self) -> list[Path]:
-        """Those that will be written, and those of earlier results that cannot stay beside them."""
-        written = [self.out / name for name in self._table_names]
-        earlier = recorded_files(self.out / _RECORD, self._table_names)
-        names = expected_names(self.exports, [one.name for one in self.classifier.classes])
-        names += [f"layers/{one.file_name}" for one in OTHER_LAYERS if "layers" in self.exports]
-        for folder in (self.out / name for name in self._folders if self.exports):
-            if folder.is_dir():
-                written += [folder / name for name in names]
-                earlier += outdated(folder, names) + recorded_parts(folder, SWEEP)
-        return written + [file for file in without_records(earlier) if file not in self._inputs]
-
-    def _earlier_parts(self, measured: Sequence[bool] | None = None) -> list[Path]:
-        """An earlier batch's files for the images that this one writes none for."""
-        renewed = compress(self._folders, repeat(True) if measured is None else measured)
-        files = recorded_parts(self.out, _BATCH, but=renewed if self.exports else ())
-        return [file for file in files if file not in self._inputs]
-
-    def _save(
-        self, tables: RunTables, rows: list[Row], scores: list[ScoreRow], measured: list[bool]
-    ) -> SavedTables:
-        contents = {
-            name: rows if name in (AREAS, RESULTS) else score_table(scores)
-            for name in self._table_names
-            if scores or name in (AREAS, RESULTS)
-        }
-        complete = len(measured) == len(self.images)
-        remove = self._earlier_parts(measured) if complete and self.overwrite else []
-        return tables.save(contents, complete, remove)
-
-    def _outcomes(self) -> Generator[Outcome]:
-        """In order, with only a few images in memory at once."""
-        stop, pending = _Stop(), deque[Future[Outcome]]()
-        at_once = min(parallel.THREADS, _MOST_AT_ONCE)
-
-        def work(path: Path, name: str, folder: str) -> Outcome:
-            with watched_by(stop):
-                return self.measure(path, name, self.out / folder)
-
-        with ThreadPoolExecutor(at_once, "chromaseg-batch") as workers:
-            try:
-                for job in zip(self.images, short_names(self.images), self._folders, strict=True):
-                    pending.append(workers.submit(work, *job))
-                    if len(pending) > 2 * at_once:
-                        yield _awaited(pending.popleft())
-                yield from map(_awaited, pending)
-            finally:
-                stop.asked.set()
-                workers.shutdown(cancel_futures=True)
+    @lazy
+    def _files(self) -> ResultFiles:
+        return ResultFiles(self.method, self.images, self.out, bool(self.masks_of), self._inputs)
 
 
-class _Stop(Watcher):
-    def __init__(self) -> None:
-        self.asked = Event()
-
-    def checkpoint(self) -> None:
-        if self.asked.is_set():
-            raise Canceled
-
-
-def _awaited(future: Future[Outcome]) -> Outcome:
-    while not wait([future], timeout=0.05).done:
-        checkpoint()
-    return future.result()
+def _folders_of(measured: MeasuredFile, image_folder: str) -> list[str]:
+    return [one.plane.folder_in(image_folder) for one in measured.planes]

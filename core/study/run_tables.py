@@ -1,22 +1,30 @@
 """Saving the tables of a run over many images, so that no finished row is lost."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from core.base.claims import writing_to
 from core.base.files import Inputs, Staging, guard, whole_file
+from core.base.wording import listed
 from core.errors import UserError
 from core.export.records import Record, commit_recorded, recorded_files
 from core.export.report import Report
 from core.export.tables import SCORE_COLUMNS, Row, write_table
 
 AREAS, RESULTS, SCORES, SCORES_WORKBOOK = "areas.csv", "results.xlsx", "scores.csv", "scores.xlsx"
-TABLE_FILES = (AREAS, RESULTS, SCORES, SCORES_WORKBOOK)
+IMAGES, GROUPS, OBJECTS, REPORT = "images.csv", "groups.csv", "objects.csv", "report.html"
+PROJECT, PROJECT_USED = "project.chromaseg", "project-used.chromaseg"
+TABLE_FILES = (
+    *(AREAS, RESULTS, SCORES, SCORES_WORKBOOK),
+    *(IMAGES, GROUPS, OBJECTS, REPORT, PROJECT, PROJECT_USED),
+)
 
-Tables = Mapping[str, Sequence[Row]]
+Content = Sequence[Row] | Callable[[Path], None]
+"""A table, or what writes the file."""
+Tables = Mapping[str, Content]
 """By file name."""
 
 
@@ -70,30 +78,54 @@ class RunTables:
     covers: tuple[str, ...] = ()
     """For the `Record`."""
 
-    def save(self, tables: Tables, complete: bool, remove: Sequence[Path] = ()) -> SavedTables:
-        """In place of the earlier tables and of `remove` if that can be, or else beside them."""
+    def save(
+        self,
+        tables: Tables,
+        complete: bool,
+        remove: Sequence[Path] = (),
+        edited: Collection[Path] = (),
+    ) -> SavedTables:
+        """In place of the earlier tables and of `remove` if that can be, or else beside them.
+
+        The files that the user has `edited` stay, and their successors go beside them.
+        """
         folder = self.staging.folder
         targets = tuple(folder / name for name in tables)
+        kept = {name: tables[name] for name in tables if folder / name in edited}
         try:
             with writing_to(folder):
                 earlier = recorded_files(folder / self.record_name, tables)
                 earlier = [file for file in earlier if file not in self.inputs]
                 if not complete and (earlier or any(map(Path.exists, targets))):
                     return _save_beside(folder, tables, complete)
-                guard([*targets, *earlier], self.inputs, self.overwrite)
-                self._replace(tables, [*earlier, *remove])
+                guard(
+                    [*(one for one in targets if one not in edited), *earlier],
+                    self.inputs,
+                    self.overwrite,
+                )
+                self._replace({n: tables[n] for n in tables if n not in kept}, [*earlier, *remove])
         except UserError as error:
             return _save_beside(folder, tables, complete, str(error))
+        if kept:
+            problem = f"{listed(list(kept))}: changed by hand since the last run, so not replaced."
+            return replace(_save_beside(folder, kept, complete, problem), in_place=True)
         return SavedTables(targets, complete)
 
     def _replace(self, tables: Tables, remove: list[Path]) -> None:
         for name, rows in tables.items():
-            write_table(self.staging.new / name, rows)
+            _write(self.staging.new / name, rows)
         if list(tables) == [AREAS]:  # Every batch replaces this one, so it needs no record.
             record = self.staging.folder / self.record_name
             self.staging.commit([*remove, record] if record.exists() else remove)
         else:
             commit_recorded(self.staging, self.record_name, Record(covers=self.covers), remove)
+
+
+def _write(path: Path, content: Content) -> None:
+    if callable(content):
+        content(path)
+    else:
+        write_table(path, content)
 
 
 def _save_beside(folder: Path, tables: Tables, complete: bool, problem: str = "") -> SavedTables:
@@ -105,7 +137,7 @@ def _save_beside(folder: Path, tables: Tables, complete: bool, problem: str = ""
                 with writing_to(place):
                     path = _free_name(place / name, "new" if complete else "partial")
                 with whole_file(path) as unfinished:
-                    write_table(unfinished, rows)
+                    _write(unfinished, rows)
             except UserError as error:
                 problem = problem or str(error)
             else:

@@ -26,6 +26,7 @@ from core.pipeline.classifier import Classifier
 from core.project.images import ProjectImage
 from core.project.project import Project
 from core.study.batch import Batch
+from core.study.image_list import ImageList
 from tests.benchmarks.common import (
     best_time,
     bsds_images,
@@ -134,7 +135,7 @@ def batches(folder):
 
 
 def measure_each(fitted, paths, out, kinds):
-    Batch(Classifier(fitted), paths, out, kinds, overwrite=True).run(lambda _: None)
+    Batch(Classifier(fitted), ImageList.of(paths), out, True, table_alone=not kinds).run()
 
 
 def decode_each(paths):

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from tests.pictures import save, slide
 
+SUMMARIES = ["images.csv", "groups.csv", "report.html", "project.chromaseg"]
+
 
 def contents(folder):
     """Everything below the folder, hidden or not: a file's bytes, or None for a folder."""

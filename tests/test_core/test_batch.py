@@ -13,6 +13,7 @@ from core.project.images import ProjectImage
 from core.project.project import Project
 from core.project.scale import TypedScale
 from core.study.batch import Batch
+from core.study.image_list import ImageList
 from tests.pictures import read_csv, save, slide
 
 
@@ -28,7 +29,7 @@ def test_a_batch_measures_the_rest_when_one_file_is_unreadable(tmp_path, learned
     fitted = fitted_project(
         analyze(learned.project.with_image(0, scale=TypedScale(2.0)), 0, learned)
     )
-    Batch(Classifier(fitted), images, tmp_path / "out").run(lambda _: None)
+    Batch(Classifier(fitted), ImageList.of(images), tmp_path / "out").run()
     rows = areas(tmp_path / "out")
     stains = [
         (row["image"], row["pixels"], row["share_of_foreground"], row["area"], row["units"])
@@ -46,7 +47,7 @@ def test_a_batch_measures_the_rest_when_one_file_is_unreadable(tmp_path, learned
         "overlay.png",
     ]
     with pytest.raises(UserError, match="exists already"):
-        Batch(Classifier(fitted), images, tmp_path / "out").run(lambda _: None)
+        Batch(Classifier(fitted, balance=False), ImageList.of(images), tmp_path / "out").run()
 
 
 def test_a_canceled_batch_keeps_its_finished_rows(tmp_path, learned):
@@ -58,7 +59,10 @@ def test_a_canceled_batch_keeps_its_finished_rows(tmp_path, learned):
     images = [save(tmp_path / f"{index}.png", slide()) for index in range(30)]
     with pytest.raises(Canceled), watched_by(AfterTwo()):
         Batch(
-            Classifier(fitted_project(learned)), images, tmp_path / "out", (), workbook=False
+            Classifier(fitted_project(learned)),
+            ImageList.of(images),
+            tmp_path / "out",
+            table_alone=True,
         ).run(lambda _: None)
     assert [row["image"] for row in areas(tmp_path / "out")] == ["0.png"] * 3 + ["1.png"] * 3
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["areas.csv"]
@@ -73,5 +77,5 @@ def test_a_batch_measures_the_page_that_was_learned_and_says_so(tmp_path):
             Project((ProjectImage(tmp_path / "pages.tif"),), Settings(3), reading=ReadOptions(1))
         )
     )
-    Batch(Classifier(fitted), [tmp_path / "pages.tif"], tmp_path, exports=()).run(lambda _: None)
+    Batch(Classifier(fitted), ImageList.of([tmp_path / "pages.tif"]), tmp_path).run(lambda _: None)
     assert areas(tmp_path)[0]["share"] == "0.5" and "2 pages" in areas(tmp_path)[0]["flags"]

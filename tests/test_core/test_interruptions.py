@@ -21,8 +21,9 @@ from core.errors import UserError
 from core.pipeline.classifier import Classifier
 from core.project.file import read_project
 from core.study.batch import Batch
+from core.study.image_list import ImageList
 from tests.pictures import read_csv
-from tests.test_core.folders import contents, names, study
+from tests.test_core.folders import SUMMARIES, contents, names, study
 
 ROOT = Path(__file__).parents[2]
 APPLY = "apply p.chromaseg slides --out o --overwrite"
@@ -36,7 +37,13 @@ def slides(cli):
 
 def batch(**options):
     classifier = Classifier(read_project(Path("p.chromaseg")))
-    return Batch(classifier, sorted(Path("slides").iterdir()), Path("o"), overwrite=True, **options)
+    return Batch(
+        classifier,
+        ImageList.of(sorted(Path("slides").iterdir())),
+        Path("o"),
+        overwrite=True,
+        **options,
+    )
 
 
 def hold(monkeypatch, name, noticed=True):
@@ -147,12 +154,12 @@ def test_a_table_that_cannot_be_put_in_place_gets_another_name(cli, monkeypatch)
 
 def test_a_table_outlives_its_folder(tmp_path, monkeypatch):
     def unplug(outcome):
-        if outcome.name == "s2.png":
+        if outcome.image.name == "s2.png":
             Path("o").rename("gone")
             Path("o").touch()
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
-    saved = batch(exports=(), workbook=False).run(unplug)
+    saved = batch(table_alone=True).run(unplug)
     assert saved.paths == (tmp_path / "temporary/areas-new.csv",) and saved.problem
     assert len(read_csv(saved.paths[0])) == 9
 
@@ -176,7 +183,7 @@ def test_an_interrupted_rerun_keeps_the_whole_table(error):
     with pytest.raises(error):
         batch().run(stop, heard.append)
     assert [([path.name for path in one.paths], one.complete) for one in heard] == [
-        (["areas.csv", "results.xlsx"], True),
+        (["areas.csv", "results.xlsx", *SUMMARIES], True),
         (["areas-partial.csv", "results-partial.xlsx"], False),
     ]
     assert Path("o/areas.csv").read_bytes() == whole and len(read_csv("o/areas-partial.csv")) == 3

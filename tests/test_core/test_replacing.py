@@ -11,7 +11,7 @@ import pytest
 
 from core.export.records import EXPORT_RECORD
 from tests.pictures import load, photograph, read_csv, save
-from tests.test_core.folders import contents, names, study
+from tests.test_core.folders import SUMMARIES, contents, names, study
 from tests.test_core.test_export import exporter_of
 
 EVERY_KIND = "layers,ora,tiff,masks,labels,segmented,overlay,table"
@@ -71,7 +71,7 @@ def test_a_batch_replaces_the_whole_earlier_batch(cli):
     Path("slides/s1.png").write_text("damaged")
     cli("apply p.chromaseg slides/s0.png slides/s1.png --out o --export labels --overwrite", 1)
     others = ["a", "a/labels.png", "areas.csv", "s2", "s2/notes.txt"]
-    assert names("o") == sorted([*others, "results.xlsx", "s0", "s0/labels.png"])
+    assert names("o") == sorted([*others, *SUMMARIES, "results.xlsx", "s0", "s0/labels.png"])
     cli("apply p.chromaseg slides/s0.png --out o --export table --overwrite")
     assert names("o") == others
 
