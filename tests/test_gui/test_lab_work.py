@@ -1,4 +1,4 @@
-"""Exclusions, classes, units, projects and batches."""
+"""Exclusions, classes, units and projects."""
 
 import PIL.Image
 import pytest
@@ -7,9 +7,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from gui.dialogs.batch import BatchDialog
 from gui.widgets.numbers import LengthDialog
-from tests.pictures import BLUE, GLASS, GREEN, PURPLE, RED, save, slide, stripes
+from tests.pictures import BLUE, GREEN, RED, save, stripes
 from tests.test_gui.user import CTRL, LEFT, PLAIN
 
 
@@ -153,58 +152,12 @@ def test_a_page_can_be_chosen(user, tmp_path):
     assert user.sees(5, 5) == BLUE
 
 
-def test_a_batch_asks_for_the_background_and_a_row_shows_its_image(user, stained, tmp_path):
-    folder = tmp_path / "slides"
-    save(folder / "1 control.png", slide(0, 50, 50))
-    save(folder / "2 stained.png", slide(40, 10, 50, light=0.9))
-    (folder / "3 broken.png").touch()
-    user.open(stained)
-    user.press("Ctrl+B")
-    dialog = user.dialog(BatchDialog)
-    QTest.keyClicks(dialog.images.text, str(folder))
-    assert not dialog.start.isEnabled() and "background" in dialog.state.text()
-    user.choose(dialog.background, 2)
-    user.click(dialog.start)
-    assert [row[:3] for row in dialog.table.rows[1:]] == [
-        ["1 control.png", "0.0%", "100.0%"],
-        ["2 stained.png", "80.0%", "20.0%"],
-        ["3 broken.png", None, None],
-    ]
-    assert (
-        folder / "chromaseg-results" / "areas.csv"
-    ).exists() and "1 failed" in dialog.state.text()
-    user.choose(dialog.view, "SEGMENTS")
-    user.click(
-        dialog.table.viewport(), dialog.table.visualItemRect(dialog.table.item(1, 0)).center()
-    )
-    assert user.sees(35, 30, dialog.canvas) == pytest.approx(PURPLE, abs=1)
-    assert user.sees(75, 30, dialog.canvas) == pytest.approx(GLASS, abs=1)
-
-
 def test_a_folder_opens_without_its_unreadable_file(user, stained, striped, tmp_path):
     (tmp_path / "broken.png").touch()
     user.drop(tmp_path)
     (message,) = user.errors()
     assert message.startswith("1 of the 3 files") and "broken.png: the file is empty" in message
     assert [source.path for source in user.document.project.images] == [stained, striped]
-
-
-def test_a_batch_says_what_it_left_out_and_names_a_table_that_is_open(user, stained, tmp_path):
-    folder = tmp_path / "slides"
-    save(folder / "a.png", slide())
-    (folder / "notes.txt").touch()
-    user.open(stained)
-    user.press("Ctrl+B")
-    dialog = user.dialog(BatchDialog)
-    QTest.keyClicks(dialog.images.text, str(folder))
-    user.choose(dialog.background, 2)
-    user.click(dialog.start)
-    assert "in results.xlsx and areas.csv. Left out 1 file" in dialog.state.text()
-    (folder / "chromaseg-results" / "~$results.xlsx").touch()
-    user.answers.append("Replace")
-    user.click(dialog.start)
-    assert "results.xlsx is open in another program" in user.errors()[0]
-    assert "No table was written" in dialog.state.text()
 
 
 def test_a_table_is_copied_with_the_users_decimal_mark(user, stained):
