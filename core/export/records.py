@@ -61,7 +61,7 @@ def without_records(files: Iterable[Path]) -> list[Path]:
 
 def commit_recorded(staging: Staging, name: str, record: Record, remove: Iterable[Path]) -> None:
     """Put the staged files in place, with a record that has them added."""
-    files = {file.as_posix(): _fingerprint(staging.new / file) for file in staging.files()}
+    files = {file.as_posix(): fingerprint(staging.new / file) for file in staging.files()}
     record = msgspec.structs.replace(record, files=record.files | files)
     (staging.new / name).write_text(json.dumps(msgspec.to_builtins(record)), "ascii")
     link = [path for path in [staging.folder / name] if path.is_symlink()]  # Not written through.
@@ -79,12 +79,12 @@ def _is_unchanged(folder: Path, name: str, size: int, checksum: int) -> bool:
     try:
         file = folder / name
         has_size = lies_in(folder, name) and file.stat().st_size == size
-        return has_size and _fingerprint(file) == (size, checksum)
+        return has_size and fingerprint(file) == (size, checksum)
     except (OSError, ValueError):
         return False
 
 
-def _fingerprint(path: Path) -> tuple[int, int]:
+def fingerprint(path: Path) -> tuple[int, int]:
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):

@@ -1,6 +1,6 @@
 """What fitting leaves in a project: plain numbers, from which a model is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from core.clustering.run import Run
 from core.models.known_values import KnownValues
@@ -25,6 +25,8 @@ class FittedModel:
     tie_order: tuple[int, ...]
     learned: LearnedValues | None = None
     """None if the features do not carry over, or if an edit has outdated it."""
+    is_tuned: bool = field(default=False, compare=False)
+    """Whether marked examples moved the prototypes. It is only for the record."""
 
     @classmethod
     def of(cls, run: Run) -> "FittedModel":

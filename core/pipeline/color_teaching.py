@@ -42,7 +42,9 @@ def taught_by_color(analysis: Analysis) -> Project:
         classes[name] = replace(before, clusters=clusters)
     return replace(
         without_teaching(analysis.project),
-        model=replace(FittedModel.of(run), prototypes=tuple(map(tuple, prototypes.tolist()))),
+        model=replace(
+            FittedModel.of(run), prototypes=tuple(map(tuple, prototypes.tolist())), is_tuned=True
+        ),
         grouping=analysis.project.grouping.updated(list(classes.values()), space, prototypes),
     )
 

@@ -36,6 +36,7 @@ def fitted_project(analysis: Analysis) -> Project:
     if analysis.segmentation is None or (project.model and project.model.learned):
         return project
     model = FittedModel.of(analysis.segmentation.run)
+    model = replace(model, is_tuned=bool(project.model and project.model.is_tuned))
     if analysis.sampled.space.carries_over:
         model = replace(model, learned=_learned_values(analysis, summaries))
     return replace(project, model=model)

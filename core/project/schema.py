@@ -171,6 +171,7 @@ class PrototypeModel(Struct, tag="prototypes", tag_field="kind"):
     prototypes: Matrix
     tie_order: tuple[int, ...]
     learned: LearnedValues | None
+    is_tuned: bool = False
 
 
 class Planes(Struct):
