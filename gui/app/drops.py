@@ -19,6 +19,7 @@ class DropZones(QWidget):
         super().__init__(window)
         self._window, self._metrics, self._files, self._masks = window, metrics, files, masks
         self._pages, self._over_metrics, self._adds = pages, False, False
+        self._measures = False
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
         window.setAcceptDrops(True)
@@ -40,6 +41,7 @@ class DropZones(QWidget):
         paths = local_paths(mime)
         are_images = bool(paths) and not any(is_project(path) or not path.suffix for path in paths)
         self._adds = are_images and self._files.adds_dropped_images
+        self._measures = self._files.measures_dropped(paths)
         if event.type() != QEvent.Type.Drop:
             self.setGeometry(self._window.rect())
             self.show()
@@ -49,6 +51,8 @@ class DropZones(QWidget):
         only_masks = all(path.suffix.lower() in ONLY_MASKS for path in paths)
         if paths and (self._over_metrics or (only_masks and self._metrics.isVisible())):
             self._masks.use(paths)
+        elif self._measures:
+            self._files.measure(paths[0])
         elif self._adds:
             self._files.add(paths)
         else:
@@ -62,8 +66,9 @@ class DropZones(QWidget):
         return QRectF(part.rect()).translated(part.mapTo(self._window, QPointF()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        usual = "Drop to add to this project" if self._adds else "Drop to open"
         zones = {
-            "Drop to add to this project" if self._adds else "Drop to open": (
+            "Drop to measure this folder" if self._measures else usual: (
                 self._area_of(self._pages),
                 not self._over_metrics,
             ),

@@ -26,9 +26,10 @@ from gui.dialogs import help as help_dialogs
 from gui.panels.main_pane import MainPane
 from gui.panels.status import StatusLine
 from gui.plots.figure import FigureCommands
+from gui.state.display import Workspace
 from gui.state.jobs import Job
 from gui.widgets.numbers import ShortcutsFirst
-from gui.widgets.prompts import ask, message_box
+from gui.widgets.prompts import ask, message_box, pick_folder
 from resources import SAMPLES
 
 _IDLE_STEP_MS = 30
@@ -151,10 +152,10 @@ class MainWindow(QMainWindow):
         if not any(one.isVisible() for one in self.findChildren(ExportDialog)):
             ExportDialog(self, self.context, self.files).open()
 
-    def show_batch(self) -> None:
-        from gui.dialogs.batch import BatchDialog
-
-        BatchDialog(self, self.context).show()
+    def measure_folder(self) -> None:
+        if folder := pick_folder(self, "Measure a Folder"):
+            self.context.display.switch_to(Workspace.MEASURE)
+            self.context.study.measure(folder)
 
     def show_stress_test(self) -> None:
         from gui.dialogs.stress import StressDialog
@@ -199,6 +200,7 @@ class MainWindow(QMainWindow):
         workers.close()
         self.files.close()
         self.context.layers.close()
+        self.context.study.close()
 
     def _fill_screen(self, presenting: bool) -> None:
         for bar in (self.menuBar(), self.status):

@@ -18,6 +18,7 @@ from gui.state.evaluator import Evaluator
 from gui.state.jobs import Job, Workers
 from gui.state.plane_camera import PlaneCamera
 from gui.state.playback import Playback
+from gui.state.study import StudyState
 
 
 class Context:
@@ -27,6 +28,7 @@ class Context:
         self.display = Display(self.document)
         self.evaluator = Evaluator(self.document, self.display)
         self.brush = Brush(self.document, self.display)
+        self.study = StudyState(self.document, self.display)
         self.playback = Playback(parent)
         self.plane_camera = PlaneCamera(parent)
         self.prototypes = PrototypeEditor(self.document, self.display, self.playback)

@@ -81,6 +81,16 @@ class Files(QObject):
         is_measuring = self._context.display.workspace is Workspace.MEASURE
         return is_measuring and bool(project.teaching or project.grouping.classes)
 
+    def measures_dropped(self, paths: Sequence[Path]) -> bool:
+        """In Measure, a folder that is dropped on a project is its study."""
+        is_measuring = self._context.display.workspace is Workspace.MEASURE
+        return (
+            is_measuring and bool(self._document.result) and len(paths) == 1 and paths[0].is_dir()
+        )
+
+    def measure(self, folder: Path) -> None:
+        self._context.study.measure(folder.absolute())
+
     def ask_to_add(self) -> None:
         self.add(
             pick_files(self._window, "Add Images", f"Images ({IMAGE_PATTERNS});;All files (*)")

@@ -1,18 +1,15 @@
 """What the dialogs that do work share."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QWidget
 
 from gui.canvas.canvas import Canvas
 from gui.commands.context import Context
 from gui.plots.plot import Plot
 from gui.state.jobs import Job, JobQueue
-from gui.widgets.basic import button, having, label, row
-from gui.widgets.prompts import last_folder, pick_folder
+from gui.widgets.basic import button, label, row
 
 
 class WorkDialog(QDialog):
@@ -59,26 +56,3 @@ class WorkDialog(QDialog):
             canvas.clear()
         super().done(result)
         self.deleteLater()
-
-
-class FolderField(QWidget):
-    changed = Signal()
-
-    def __init__(self, title: str) -> None:
-        super().__init__()
-        self._title = title
-        self.text = having(QLineEdit(), toolTip=title, accessibleName=title)
-        self.text.textChanged.connect(self.changed)
-        self.setLayout(row(self.text, button("Choose…", title, self._choose)))
-
-    @property
-    def path(self) -> Path | None:
-        typed = self.text.text().strip().strip('"')  # Windows copies a path with quotes.
-        return last_folder() / os.path.expanduser(typed) if typed else None  # noqa: PTH111
-
-    def set_path(self, path: Path) -> None:
-        self.text.setText(str(path))
-
-    def _choose(self) -> None:
-        if folder := pick_folder(self, self._title):
-            self.set_path(folder)

@@ -15,10 +15,11 @@ from core.export.exporter import KINDS, Exporter
 from core.export.previews import export_previews
 from gui.commands.context import Context
 from gui.commands.files import Files
-from gui.dialogs.base import FolderField, WorkDialog
+from gui.dialogs.base import WorkDialog
 from gui.state.display import Workspace
 from gui.state.jobs import Job
 from gui.widgets.basic import button, column, having, label, q_icon, row
+from gui.widgets.folder_field import FolderField
 from gui.widgets.prompts import ask, last_folder
 
 _PRESELECTED = {

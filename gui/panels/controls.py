@@ -11,13 +11,14 @@ from gui.panels.brush_form import BrushForm
 from gui.panels.channels_form import ChannelsForm, offers_channels
 from gui.panels.form import Form, Section
 from gui.panels.scale_form import ScaleForm
+from gui.panels.study_forms import ImagesForm, ResultsForm
 from gui.state.display import Workspace
-from gui.widgets.basic import action_button, column, holding
+from gui.widgets.basic import column, holding
 
 _SECTIONS = {
     Workspace.EXPLORE: ("Experiments", "Features", "Clean up", "Noise", "Advanced"),
     Workspace.LAYERS: ("Clean up", "Cut out", "Leave out", "Features", "Noise"),
-    Workspace.MEASURE: ("Classes", "Scale", "Clean up", "Leave out", "Results", "Noise"),
+    Workspace.MEASURE: ("Images", "Classes", "Scale", "Clean up", "Leave out", "Results", "Noise"),
 }
 _FOLDED = "Features", "Noise", "Advanced"
 
@@ -34,19 +35,20 @@ class ControlPanel(QScrollArea):
         self.clean_up = forms.CleanUpForm(context)
         self.teach, self.cut_out = BrushForm(context, actions), BrushForm(context, actions)
         self.exclude = forms.ExcludeForm(context, tools)
-        self.batch = action_button(actions.batch, "Measure a folder…")
+        self.images, self.results = ImagesForm(context), ResultsForm(context)
         self.features = forms.FeaturesForm(context)
         self.noise = forms.NoiseForm(context, actions)
         self.advanced = forms.AdvancedForm(context)
         contents = {
             "Channels": self.channels,
             "Experiments": self.experiments,
+            "Images": self.images,
             "Classes": self.teach,
             "Scale": self.scale,
             "Clean up": self.clean_up,
             "Cut out": self.cut_out,
             "Leave out": self.exclude,
-            "Results": self.batch,
+            "Results": self.results,
             "Features": self.features,
             "Noise": self.noise,
             "Advanced": self.advanced,

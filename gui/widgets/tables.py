@@ -13,10 +13,19 @@ TABLE_KINDS = {".xlsx": "Excel workbook", ".csv": "CSV table"}
 
 
 def copy_rows(rows: Sequence[Row]) -> None:
+    copy_text(rows_as_text(rows))
+
+
+def rows_as_text(rows: Sequence[Row]) -> tuple[str, str]:
     """With the user's decimal mark, and as HTML too, in which text cannot pass for a date."""
-    mime, mark = QMimeData(), QLocale().decimalPoint()
-    mime.setText(clipboard_text(rows, mark))
-    mime.setHtml(clipboard_html(rows, mark))
+    mark = QLocale().decimalPoint()
+    return clipboard_text(rows, mark), clipboard_html(rows, mark)
+
+
+def copy_text(plain_and_html: tuple[str, str]) -> None:
+    mime = QMimeData()
+    mime.setText(plain_and_html[0])
+    mime.setHtml(plain_and_html[1])
     QGuiApplication.clipboard().setMimeData(mime)
 
 

@@ -13,10 +13,11 @@ from gui.commands.context import Context
 from gui.panels.filmstrip import Filmstrip
 from gui.panels.main_pane import MainPane
 from gui.panels.space_bar import SpaceBar
+from gui.panels.study_splitter import StudySplitter
 from gui.panels.transport import Transport
 from gui.panels.view_bar import ViewBar
 from gui.state.display import Workspace
-from gui.widgets.basic import column, row
+from gui.widgets.basic import column, holding, row
 from gui.widgets.sentence import Sentence
 
 _PLACING = (
@@ -70,8 +71,11 @@ class ImagePage(QWidget):
         self.canvases.setSizes([1000, 1000])
         bars = row(self.views, self.space_bar)
         bars.setStretch(0, 1)
-        parts = bars, self.canvases, self.filmstrip, self.hint, self.transport
-        self.setLayout(column(*parts, spacing=4, margin=4, grow=self.canvases))
+        strip = holding(column(self.filmstrip))
+        parts = bars, self.canvases, strip, self.hint, self.transport
+        above = holding(column(*parts, spacing=4, grow=self.canvases))
+        self.study = StudySplitter(context, above, strip)
+        self.setLayout(column(self.study, margin=4))
         context.display.told.connect(self._tell)
         context.display.workspaceChanged.connect(self._switch)
         context.display.optionsChanged.connect(self._show_views)
