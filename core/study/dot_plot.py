@@ -52,7 +52,7 @@ class DotPlot:
     def drawing(self, width: float, height: float) -> Drawing:
         ticks, titles = self._ticks(height), self._short_titles
         longest = _LETTER * max(map(len, titles), default=0)
-        left = _MARGIN + _LETTER * max(len(self._tick_text(tick)) for tick in ticks)
+        left = _MARGIN + 6 + _LETTER * max(len(self._tick_text(tick)) for tick in ticks)
         is_slanted = longest > (width - left - _MARGIN) / max(len(titles), 1) - 4
         left = max(left, is_slanted * 0.7 * longest)
         step = min((width - left - _MARGIN) / max(len(titles), 1), max(_WIDEST, longest + 8))

@@ -15,8 +15,13 @@ R = TypeVar("R")
 _MOST_AT_ONCE = 4
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
-    """Only a few images are in memory at once. Closing it cancels the work."""
+def in_order(
+    work: Callable[[T], R], items: Iterable[T], meanwhile: Callable[[], None] = lambda: None
+) -> Generator[R]:
+    """Only a few images are in memory at once. Closing it cancels the work.
+
+    `meanwhile` is called now and then while the next result is awaited.
+    """
     stop, pending = _Stop(), deque[Future[R]]()
     at_once = min(parallel.THREADS, _MOST_AT_ONCE)
 
@@ -29,8 +34,8 @@ def in_order(work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
             for item in items:
                 pending.append(workers.submit(watched, item))
                 if len(pending) > 2 * at_once:
-                    yield _awaited(pending.popleft())
-            yield from map(_awaited, pending)
+                    yield _awaited(pending.popleft(), meanwhile)
+            yield from (_awaited(future, meanwhile) for future in pending)
         finally:
             stop.asked.set()
             workers.shutdown(cancel_futures=True)
@@ -45,7 +50,8 @@ class _Stop(Watcher):
             raise Canceled
 
 
-def _awaited(future: Future[R]) -> R:
+def _awaited(future: Future[R], meanwhile: Callable[[], None]) -> R:
     while not wait([future], timeout=0.05).done:
         checkpoint()
+        meanwhile()
     return future.result()

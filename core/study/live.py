@@ -20,6 +20,7 @@ from core.study.in_order import in_order
 from core.study.journal import JOURNAL, EarlierRun, places_of
 from core.study.kept_labels import KeptLabels
 from core.study.method import Method, cause
+from core.study.planes import is_about_pages
 from core.study.results import StudyResults, StudyRow
 from core.study.run_tables import SavedTables
 
@@ -39,6 +40,7 @@ class Snapshot:
     waiting: int
     failed: int
     flagged: int
+    has_stacks: bool
     left_out: str
     """A sentence on the folder's other files."""
 
@@ -63,6 +65,7 @@ class Snapshot:
             sum(own[0].is_waiting for own in files),
             failed,
             len(doubtful) - failed,
+            any(map(is_about_pages, {flag for row in rows for flag in row.flags})),
             images.left_out,
         )
 
@@ -90,19 +93,25 @@ class LiveStudy:
         entries = self._images.entries
         files = [self._known_rows(method, image) for image in entries]
         waiting = [index for index, rows in enumerate(files) if rows[0].is_waiting and measures]
+        # A few images come sooner than anyone could see them waiting.
+        due, has_news = time.monotonic() + _LEAST_PAUSE * (len(waiting) < len(files)), True
+
+        def show_if_due() -> None:
+            nonlocal due, has_news
+            if has_news and (began := time.monotonic()) >= due:
+                show(Snapshot.of(method, self._images, files))
+                pause = max(_LEAST_PAUSE, _PAUSE_PER_SECOND * (time.monotonic() - began))
+                due, has_news = began + pause, False
+
         if waiting:
+            show_if_due()
             method.classifier.prepare()
-            # A few images come sooner than anyone could see them waiting.
-            due = time.monotonic() + _LEAST_PAUSE * (len(waiting) < len(files))
-            work = partial(self._measure, method)
-            with closing(in_order(work, [entries[index] for index in waiting])) as arriving:
-                for done, index in enumerate(waiting):
+            images = [entries[index] for index in waiting]
+            with closing(in_order(partial(self._measure, method), images, show_if_due)) as arriving:
+                for done, (index, rows) in enumerate(zip(waiting, arriving, strict=True), 1):
+                    files[index], has_news = rows, True
                     progress(done, len(waiting))
-                    if (began := time.monotonic()) >= due:
-                        show(Snapshot.of(method, self._images, files))
-                        taken = time.monotonic() - began
-                        due = began + max(_LEAST_PAUSE, _PAUSE_PER_SECOND * taken)
-                    files[index] = next(arriving)
+                    show_if_due()
         return Snapshot.of(method, self._images, files)
 
     def batch(self, project: Project, other_inputs: list[Path]) -> Batch:

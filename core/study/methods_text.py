@@ -13,6 +13,7 @@ from core.project.project import Project
 from core.study.groups import Groups
 from core.study.results import StudyResults, StudyRow
 
+_MOST_NAMED = 8
 _FILTERS = {
     "auto": "Where an image was found to be noisy, it was filtered first.",
     "median": "Images were median filtered first.",
@@ -169,7 +170,7 @@ def _corrections(results: StudyResults) -> Iterator[str]:
     if left_out := sum(row.entry.is_left_out for row in files):
         yield f"A further {counted(left_out, 'image')} {_was(left_out)} left out by hand."
     if failed := sum(not (row.figures or row.entry.is_left_out) for row in files):
-        yield f"Another {counted(failed, 'file')} could not be measured."
+        yield f"A further {counted(failed, 'file')} could not be measured."
 
 
 def _was(number: int) -> str:
@@ -179,9 +180,12 @@ def _was(number: int) -> str:
 def _groups(groups: Groups) -> Iterator[str]:
     if not groups.all:
         return
-    by = f"Groups are the level {groups.level} folders." if groups.level else ""
-    yield from filter(None, [by])
+    if groups.level:
+        names = [*dict.fromkeys("/".join(one.levels) for one in groups.all if one.levels)]
+        which = listed(names) if 0 < len(names) <= _MOST_NAMED else f"of level {groups.level}"
+        yield f"Images were grouped by the folders {which}."
     if any(isinstance(one.plane.slice, int) for one in groups.results.counted):
         yield "The slices of a stack were averaged first."
-    averaged = "" if groups.units_are_images else ", each the unweighted mean of what it holds"
+    averaged = f" (such as “{groups.all[0].units[0]}”), each the unweighted mean of what it holds"
+    averaged *= not groups.units_are_images
     yield f"Means and sample standard deviations are over the {groups.unit_title}{averaged}."

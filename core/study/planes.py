@@ -61,7 +61,7 @@ def read_planes(path: Path, project: Project) -> Iterator[tuple[Plane, Image]]:
 
     def read(page: int) -> Image:
         image = read_image_as(path, replace(reading, page=page, plane=None))
-        notes = tuple(note for note in image.notes if not _CHOICE_NOTE.match(note))
+        notes = tuple(note for note in image.notes if not is_about_pages(note))
         return replace(image, notes=notes).shown_with(project.channel_display)
 
     first = read(0)
@@ -82,6 +82,11 @@ def read_planes(path: Path, project: Project) -> Iterator[tuple[Plane, Image]]:
         for other in others:
             image = _brighter(image, read(other))
         yield plane, image
+
+
+def is_about_pages(note: str) -> bool:
+    """Whether it says that one page of several was read."""
+    return bool(_CHOICE_NOTE.match(note))
 
 
 def _brighter(one: Image, other: Image) -> Image:

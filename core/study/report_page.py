@@ -22,6 +22,7 @@ from core.study.methods_text import files_in, methods_paragraph
 from core.study.results import StudyResults, StudyRow
 from core.study.thumbnails import as_jpeg, overlay_colors
 
+_TITLE = "Study report"
 _MOST_QUANTITIES, _MOST_ON_A_CARD, _MOST_LISTED = 24, 6, 50
 _CARDS_PER_BLOCK = 60
 """A browser lays out only the blocks that are in view."""
@@ -82,7 +83,6 @@ class ReportPage:
         return self.groups.results
 
     def _page(self) -> Iterator[str]:
-        title = escape(f"Study of {self.images.root.name}" if self.images.root else "Study")
         sections = {
             "Methods": self._methods(),
             "Results": self._plots(),
@@ -99,7 +99,7 @@ class ReportPage:
         yield '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         yield f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
         yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        yield f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>"
+        yield f"<title>{_TITLE}</title><style>{_STYLE}</style></head><body><h1>{_TITLE}</h1>"
         yield _paragraph(f"{files} · {date.today().isoformat()} · Chromaseg {__version__}", "faint")
         yield f"<nav>{' '.join(f'<a href=#{name}>{name}</a>' for name in sections)}</nav>"
         for name, parts in sections.items():

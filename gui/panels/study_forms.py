@@ -1,35 +1,40 @@
 """The first and the last step of Measure: which images, and where their results go."""
 
 from collections.abc import Callable
-from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QProgressBar
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from core.project.study import CHECK_IMAGES
 from gui.commands.context import Context
 from gui.panels.form import Form
-from gui.widgets.basic import button, choice, having, label, row, set_role
+from gui.widgets.basic import button, choice, having, label, plain_tip, row
 from gui.widgets.folder_field import FolderField
-from gui.widgets.prompts import ask
 
-_PLANES = {"learned": "The learned plane", "all": "Every plane", "max": "Maximum projection"}
+_PLANES = {"learned": "One plane", "all": "Every plane", "max": "Maximum"}
 
 
 class _StudyForm(Form):
     def __init__(self, context: Context) -> None:
         super().__init__(context.document)
-        self.study, self._display = context.study, context.display
+        self.study = context.study
         self.study.changed.connect(self.sync)
 
     def add_tick(
-        self, text: str, tip: str, read: Callable[[], bool], write: Callable[[bool], None]
+        self,
+        text: str,
+        tip: str,
+        read: Callable[[], bool],
+        write: Callable[[bool], None],
+        beside: QWidget | None = None,
     ) -> QCheckBox:
         box = having(QCheckBox(text), toolTip=tip)
         box.toggled.connect(write)
         self._readers.append((box, lambda: box.setChecked(read())))
-        self.rows.addRow(box)
+        if beside:
+            self.rows.addRow(row(box, None, beside))
+        else:
+            self.rows.addRow(box)
         return box
 
 
@@ -41,11 +46,13 @@ class ImagesForm(_StudyForm):
         self.folder.text.setPlaceholderText("Drop a folder, or")
         self.folder.entered.connect(lambda: self.folder.path and study.measure(self.folder.path))
         self.rows.addRow(self.folder)
+        self.start = button("Measure", "", self._start_or_cancel)
         self.recursive = self.add_tick(
-            "Include subfolders",
+            "Subfolders",
             "Their names become the levels that images are grouped by",
             lambda: study.settings.recursive,
             lambda on: study.change(recursive=on),
+            self.start,
         )
         self.balance = self.add_tick(
             "Undo a change of lighting",
@@ -53,17 +60,16 @@ class ImagesForm(_StudyForm):
             lambda: study.settings.balance,
             lambda on: study.change(balance=on),
         )
-        self.planes = choice(_PLANES, "What is measured of a file with slices or time points")
+        self.planes = choice(
+            _PLANES, "The plane that was learned on, each one, or the slices' projection"
+        )
         self.planes.activated.connect(lambda: study.change(planes=self.planes.currentData()))
         self._add("Stacks", self.planes, self._show_planes)
         self.learned = choice({}, "Show an image that the classes are learned from")
         self.learned.setPlaceholderText("Show…")
         self.learned.activated.connect(context.document.show_image)
-        self._add("Learned from", self.learned, self._show_learned)
-        self.start = button("Measure", "", self._start_or_cancel)
-        self.progress = QProgressBar(textVisible=False)
-        self.rows.addRow(row(self.start, self.progress))
-        self.others = label(role="faint", wrap=True)
+        self._add("Learned on", self.learned, self._show_learned)
+        self.others = label(role="faint", shrinks=True)
         self.rows.addRow(self.others)
 
     def sync(self) -> None:
@@ -75,15 +81,20 @@ class ImagesForm(_StudyForm):
         self.start.setToolTip(
             "What is finished is kept" if is_busy else "Measure the images that are new or changed"
         )
-        self.progress.setVisible(study.is_measuring)
-        if snapshot and study.is_current:
-            self.progress.setRange(0, snapshot.files)
-            self.progress.setValue(snapshot.files - snapshot.waiting)
-        self.others.setText(snapshot.left_out if snapshot else "")
-        self.rows.setRowVisible(self.others, bool(self.others.text()))
-        for part in (self.balance, self.planes, self.learned):
-            self.rows.setRowVisible(part, bool(folder))
-        self.rows.setRowVisible(self.rows.rowCount() - 2, bool(folder))
+        self.start.setEnabled(bool(folder))
+        results = snapshot and snapshot.results
+        has_background = bool(results and any(one.background for one in results.classes))
+        has_stacks = study.settings.planes != "learned" or bool(snapshot and snapshot.has_stacks)
+        self.rows.setRowVisible(self.balance, has_background)
+        self.rows.setRowVisible(self.planes, has_stacks)
+        self.rows.setRowVisible(self.learned, bool(folder))
+        others = snapshot.left_out if snapshot else ""
+        room = max(self.width(), 200)
+        self.others.setText(
+            self.fontMetrics().elidedText(others, Qt.TextElideMode.ElideRight, room)
+        )
+        self.others.setToolTip(plain_tip(others))
+        self.rows.setRowVisible(self.others, bool(others))
 
     def _start_or_cancel(self) -> None:
         if self.study.is_measuring or self.study.is_saving:
@@ -116,31 +127,11 @@ class ResultsForm(_StudyForm):
         self.objects = self._add_export(
             "Every object", "A table of them for each image, and one for the study", ("objects",)
         )
-        self.save = button(
-            "Save results", "Write the tables, the report and the project", self._save, primary=True
-        )
-        self.report = button("Open report", "In your browser", self._open_report)
-        self.rows.addRow(row(self.save, self.report, None))
-        self.state = label(role="faint", wrap=True, shrinks=True)
-        self.rows.addRow(self.state)
-        self.study.resultsSaved.connect(self._show_all)
 
     def sync(self) -> None:
         super().sync()
-        study, saved = self.study, self.study.saved
-        self.out.show_path(study.settings.results_folder)
-        self.setEnabled(bool(study.settings.folder))
-        self.save.setEnabled(study.is_current and not study.is_saving)
-        self.report.setVisible(self._report is not None)
-        is_whole = saved and saved.complete and not saved.problem
-        self.state.setText(saved.summary() if saved and not is_whole else "")
-        set_role(self.state, "alarm" if saved and saved.problem else "faint")
-        self.rows.setRowVisible(self.state, bool(self.state.text()))
-
-    @property
-    def _report(self) -> Path | None:
-        paths = self.study.saved.paths if self.study.saved else ()
-        return next((path for path in paths if path.suffix == ".html"), None)
+        self.out.show_path(self.study.settings.results_folder)
+        self.setEnabled(bool(self.study.settings.folder))
 
     def _add_export(self, text: str, tip: str, kinds: tuple[str, ...]) -> QCheckBox:
         def write(on: bool) -> None:
@@ -148,19 +139,3 @@ class ResultsForm(_StudyForm):
             self.study.change(exports=tuple(sorted([*others, *kinds * on])))
 
         return self.add_tick(text, tip, lambda: kinds[0] in self.study.settings.exports, write)
-
-    def _save(self) -> None:
-        def may_replace(out: Path, count: int) -> bool:
-            question = f"{out} holds other results, or files that were edited. Replace {count:,}?"
-            return bool(ask(self, question, "Replace"))
-
-        self.study.save(may_replace)
-
-    def _show_all(self) -> None:
-        self.sync()
-        if report := self._report:
-            self._display.saved.emit(f"Saved the results in {report.parent}")
-
-    def _open_report(self) -> None:
-        if report := self._report:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(report))

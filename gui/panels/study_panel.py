@@ -1,9 +1,10 @@
 """The study under the canvas: a filmstrip that grows into the table, and the groups."""
 
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
+from PySide6.QtGui import QAction, QDesktopServices, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from core.base.wording import counted
@@ -25,9 +26,10 @@ from gui.widgets.basic import (
     segments,
     tool_button,
 )
+from gui.widgets.prompts import ask
 from gui.widgets.tables import copy_text, rows_as_text
 
-STRIP_HEIGHT, TABLE_HEIGHT = 132, 300
+STRIP_HEIGHT, TABLE_HEIGHT = 132, 270
 _LOWEST_TABLE = 190
 
 
@@ -59,7 +61,7 @@ class StudyPanel(QWidget):
             "Leave Out",
             self._toggle_left_out,
             "",
-            "List this image, but do not count it",
+            "Leave this image out: it is listed, and not counted",
             "hidden",
         )
         self.leave_out.setCheckable(True)
@@ -69,20 +71,19 @@ class StudyPanel(QWidget):
             view.addActions([self.leave_out] * (view is not self.groups.table) + [self.copy])
             view.installEventFilter(self)
         self.leave_out_button = tool_button(self.leave_out)
-        self.leave_out_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.leave_out.setIconText("Leave out")
         copy = tool_button(self.copy)
         for one in (self.leave_out_button, copy):
             one.setProperty("framed", True)
-        bar = row(
-            segments(*self.views.values()),
-            self.state,
-            self.denominator,
-            self.leave_out_button,
-            copy,
+        self.save = button(
+            "Save results", "Write the tables, the report and the project", self._save, primary=True
         )
+        self.report = button("Open report", "The results are saved. See them", self._open_report)
+        tools = self.denominator, self.leave_out_button, copy, self.save, self.report
+        bar = row(segments(*self.views.values()), self.state, *tools, spacing=4)
         bar.setStretch(1, 1)
-        self.setLayout(column(bar, self.pages, spacing=4, grow=self.pages))
+        self.problem = label(role="alarm", wrap=True, shrinks=True)
+        self.setLayout(column(bar, self.problem, self.pages, spacing=4, grow=self.pages))
+        self._study.resultsSaved.connect(self._announce)
         self.pages.setMinimumHeight(self.strip.minimumHeight())
         self.rows.changed.connect(self._sync)
         self._show(self.strip)
@@ -115,15 +116,23 @@ class StudyPanel(QWidget):
     def _sync(self) -> None:
         study, snapshot, opened = self._study, self._study.snapshot, self.rows.open_row
         self.state.setText(text := self._state())
-        self.state.setToolTip(plain_tip(text))
+        self.state.setToolTip(plain_tip(f"{text}. {snapshot.left_out}" if snapshot else text))
+        saved = study.saved
+        self.problem.setText(
+            saved.summary() if saved and (saved.problem or not saved.complete) else ""
+        )
+        self.problem.setVisible(bool(self.problem.text()))
+        self.save.setEnabled(study.is_current and not study.is_saving)
+        self.report.setVisible(self._report is not None)
+        self.save.setVisible(self._report is None or bool(self.problem.text()))
         self.leave_out.setEnabled(opened is not None)
         entry = opened and self._context.document.project.entry_of(opened.entry.path)
         self.leave_out.setChecked(bool(entry and entry.is_left_out))
         self.copy.setEnabled(study.is_current)
         self.denominator.setEnabled(snapshot is not None)
         if snapshot:
-            title = f"Shares of {snapshot.results.denominator_title}"
-            title = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, 190)
+            title = f"% of {snapshot.results.denominator_title.removeprefix('the ')}"
+            title = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, 130)
             self.denominator.setText(title.replace("&", "&&"))
 
     def _state(self) -> str:
@@ -137,6 +146,26 @@ class StudyPanel(QWidget):
             f"{snapshot.flagged:,} to check" * bool(snapshot.flagged),
         ]
         return " · ".join(filter(None, parts))
+
+    @property
+    def _report(self) -> Path | None:
+        paths = self._study.saved.paths if self._study.saved else ()
+        return next((path for path in paths if path.suffix == ".html"), None)
+
+    def _save(self) -> None:
+        def may_replace(out: Path, count: int) -> bool:
+            question = f"{out} holds other results, or files that were edited."
+            return bool(ask(self, f"{question} Replace {counted(count, 'file')}?", "Replace"))
+
+        self._study.save(may_replace)
+
+    def _announce(self) -> None:
+        if report := self._report:
+            self._context.display.saved.emit(f"Saved the results in {report.parent}")
+
+    def _open_report(self) -> None:
+        if report := self._report:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(report))
 
     def _toggle_left_out(self) -> None:
         if opened := self.rows.open_row:

@@ -167,7 +167,9 @@ def _columns(snapshot: Snapshot) -> list[Column]:
         def value(row: StudyRow) -> float | None:
             return None if row.counted is None else quantity.of(row.counted)
 
-        return Column(quantity.title, value, quantity.text, results.colors[quantity.label])
+        name = results.titles[quantity.label]
+        title = f"{name}\n{quantity.title.removeprefix(f'{name} ')}"
+        return Column(title, value, quantity.text, results.colors[quantity.label])
 
     return [
         Column("Image", lambda row: row.short_title),

@@ -89,7 +89,9 @@ class StudyStrip(QAbstractScrollArea):
                 self._rows.paint_picture(painter, picture, row)
                 _paint_badges(painter, picture, row)
                 painter.setPen(theme().text if row.counted else theme().faint)
-                title = metrics.elidedText(row.title, Qt.TextElideMode.ElideLeft, box.width())
+                title = metrics.elidedText(
+                    row.short_title, Qt.TextElideMode.ElideMiddle, box.width()
+                )
                 painter.drawText(
                     box, Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom, title
                 )

@@ -10,7 +10,7 @@ from PySide6.QtCore import (
     QRect,
     Qt,
 )
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from core.study.results import StudyRow
@@ -85,7 +85,7 @@ class StudyTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(_PICTURE_HEIGHT + _PAD)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.setSortIndicatorShown(True)
+        header.viewport().setBackgroundRole(QPalette.ColorRole.Base)
         header.setToolTip("Click to sort. A third click puts the doubtful images first again")
         header.sectionClicked.connect(lambda index: rows.sort_by(rows.columns[index].title))
         self.verticalScrollBar().valueChanged.connect(self._fit_rows)
@@ -150,7 +150,7 @@ class StudyTable(QTableView):
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, cell.width())
             painter.drawText(cell, side | Align.AlignVCenter, shown)
         if remark:
-            painter.setPen(theme().alarm if row.is_doubtful else theme().accent)
+            painter.setPen(theme().alarm if row.is_doubtful else theme().text)
             painter.drawText(box.adjusted(_INDENT, height + 3, -_PAD, 0), _WRAPPED, remark)
 
     def _visible_rows(self) -> range:
@@ -174,10 +174,10 @@ class StudyTable(QTableView):
     def _fit_columns(self, header: QHeaderView) -> None:
         """To a sample of the rows, since there may be thousands."""
         width_of, rows = self.fontMetrics().horizontalAdvance, self._rows.rows
-        sample = rows[:: len(rows) // 30 + 1]
+        sample = rows[:10] + rows[:: len(rows) // 30 + 1]
         for index, column in enumerate(self._rows.columns):
-            texts = [column.text(column.value(row)) for row in sample] + ["000,000"]
-            widest = min(max(map(width_of, texts)), 220) + 2 * _PAD + 4 + _INDENT * (index == 0)
+            texts = [column.text(column.value(row)) for row in sample] + ["00,000"]
+            widest = min(max(map(width_of, texts)), 170) + 2 * _PAD + 4 + _INDENT * (index == 0)
             header.resizeSection(index, max(widest, header.sectionSizeHint(index)))
 
     def _fit_rows(self) -> None:

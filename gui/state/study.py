@@ -69,7 +69,7 @@ class StudyState(QObject):
 
     def measure(self, folder: Path | None = None) -> None:
         """Reads the folder again, and measures what is new or has changed."""
-        self.is_following, self._asked = True, None
+        self.is_following, self._asked, self.saved = True, None, None
         self._listing += 1
         if folder and folder != self.settings.folder:
             self.change(folder=folder, out=None)  # Another folder's results are not its own.

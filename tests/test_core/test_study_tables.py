@@ -8,8 +8,8 @@ import numpy as np
 import openpyxl
 import pytest
 import tifffile
-from core.objects.rules import ObjectRules, Threshold
 
+from core.objects.rules import ObjectRules, Threshold
 from tests.pictures import GLASS, PURPLE, fluorescence, read_csv, save, save_channels, slide
 from tests.test_core.studies import APPLY, edit_project
 

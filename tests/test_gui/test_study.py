@@ -51,7 +51,10 @@ def panel(user):
 def cells(user, title, table=None):
     model = (table or panel(user).table).model()
     titles = [model.headerData(at, Qt.Orientation.Horizontal) for at in range(model.columnCount())]
-    return [model.index(row, titles.index(title)).data() for row in range(model.rowCount())]
+    return [
+        model.index(row, [" ".join(one.split()) for one in titles].index(title)).data()
+        for row in range(model.rowCount())
+    ]
 
 
 def open_row(user, name):
@@ -110,8 +113,8 @@ def test_an_edit_measures_only_what_it_affects(user, folder, studied):
     choose_denominator(user, "The Foreground")
     user.click(panel(user).leave_out_button)
     assert studied() == [] and cells(user, "DAB share")[3:5] == ["50.0%", "–"]
-    user.controls.clean_up.specks.setValue(5)
-    assert not user.context.study.is_current and not user.controls.results.save.isEnabled()
+    user.controls.clean_up.size_box.setValue(5)
+    assert not user.context.study.is_current and not panel(user).save.isEnabled()
     user.settle()
     assert studied() == list(STAIN) and user.context.study.is_current
 
@@ -125,7 +128,7 @@ def test_cancel_keeps_finished_rows_and_never_old_ones(user, folder, monkeypatch
     user.drop(folder)
     go_on, measure, study = threading.Event(), Method.measure, user.context.study
     monkeypatch.setattr(Method, "measure", slow)
-    user.controls.clean_up.specks.setValue(5)
+    user.controls.clean_up.size_box.setValue(5)
     user.until(study.changed, lambda: study.is_current and study.snapshot.waiting == 3)
     assert cells(user, "Stain share")[3:] == ["30.0%", "–", "–", "–"]
     user.click(user.controls.images.start)
@@ -181,8 +184,8 @@ def test_saving_measures_nothing_and_writes_what_apply_does(
     user.click(user.controls.exclude.rectangle)
     user.drag(user.canvas, user.at(50, -1), user.at(100, 60))
     studied()
-    user.click(user.controls.results.save)
-    user.click(user.controls.results.report)
+    user.click(panel(user).save)
+    user.click(panel(user).report)
     out = folder / "chromaseg-results"
     assert studied() == [] and list(map(Path, opened)) == [out / "report.html"]
     cli(["apply", out / "project.chromaseg", folder, "--out", out])
@@ -195,7 +198,7 @@ def test_saving_measures_nothing_and_writes_what_apply_does(
 
 def test_a_saved_study_reopens_with_its_rows_and_waits_to_measure_new_ones(user, folder, studied):
     user.drop(folder)
-    user.click(user.controls.results.save)
+    user.click(panel(user).save)
     save(folder / "drug/m3/a.png", slide())
     studied()
     user.context.study._live._measured.clear()  # As in another session.
@@ -203,7 +206,7 @@ def test_a_saved_study_reopens_with_its_rows_and_waits_to_measure_new_ones(user,
     user.drop(folder / "chromaseg-results/project.chromaseg")
     assert panel(user).state.text() == "7 of 8 images" and studied() == []
     user.click(user.controls.images.start)
-    user.click(user.controls.results.save)
+    user.click(panel(user).save)
     assert studied() == ["drug/m3/a.png"] and len(user.questions) == 1
     assert len(read_csv(folder / "chromaseg-results/images.csv")) == 8
 
@@ -215,17 +218,17 @@ def test_other_results_are_replaced_only_when_agreed_and_an_open_table_is_named(
     QTest.keyClicks(form.out.text, str(out))
     QTest.keyClick(form.out.text, Qt.Key.Key_Return)
     user.click(form.check_images, QPoint(6, form.check_images.height() // 2))
-    user.click(form.save)
+    user.click(panel(user).save)
     before = contents(out)
     assert "report.html" in before and "drug" not in before
     user.click(user.controls.images.balance, QPoint(6, form.check_images.height() // 2))
-    user.click(form.save)
+    user.click(panel(user).save)
     assert "other results" in user.questions[-1] and contents(out) == before
     (out / "~$results.xlsx").touch()
     user.answers.append("Replace")
-    user.click(form.save)
+    user.click(panel(user).save)
     assert "results.xlsx is open in another program" in user.errors()[0]
-    assert not form.report.isVisible() and form.save.isEnabled()
+    assert not panel(user).report.isVisible() and panel(user).save.isEnabled()
 
 
 def test_a_folder_without_images_says_so_once(user, folder):
