@@ -6,6 +6,7 @@ lines cross, which undoes the rounding by anti-aliasing.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,7 @@ _STRETCH = np.dtype(
         ("stop", np.int64),
         ("cut", np.int64),  # The points before `start` that the corner leaves out.
         ("has_corner", np.bool_),
+        ("has_kink", np.bool_),  # Too abrupt for one arc, and yet no corner: a hairline's end.
         ("is_straight", np.bool_),
     ],
     align=True,
@@ -48,6 +50,8 @@ _ROUNDING = 0.42
 """In pixels, how far anti-aliasing moves the points next to a corner."""
 _MOST_CUT_POINTS, _LONGEST_TIP = 5, 4.0
 
+Record = Any
+"""One item of an array of KNOTs or stretches."""
 Line = tuple[complex, complex]
 """A point and a direction."""
 
@@ -134,19 +138,19 @@ def _refit(points: Array, stretches: Array, index: int, start: int, stop: int) -
 
 
 @inlined
-def _distance(point: complex, stretch: Array) -> float:
+def _distance(point: complex, stretch: Record) -> float:
     return abs(_seen_from(point, stretch["center"], stretch["direction"]).imag)
 
 
 @inlined
-def _size(stretch: Array) -> int:
+def _size(stretch: Record) -> int:
     return int(stretch["stop"] - stretch["start"])
 
 
 @kernel
 def _cut(points: Array, tolerances: Array, start: int, limit: int, stretches: Array) -> int:
     """Into stretches. Returns their number."""
-    count = np.int64(0)
+    count = int(np.int64(0))
     while start < limit:
         stop = _longest(points, tolerances, start, limit)
         while count:
@@ -172,7 +176,7 @@ def _cut(points: Array, tolerances: Array, start: int, limit: int, stretches: Ar
 @kernel
 def _ring_start(points: Array, tolerances: Array, size: int, stretches: Array) -> int:
     """Where the longest stretch of a ring starts. The ring's points are there three times."""
-    count = _cut(points, tolerances, np.int64(0), size, stretches)
+    count = _cut(points, tolerances, int(np.int64(0)), size, stretches)
     longest = stretches[0]
     for stretch in stretches[:count]:
         if _size(stretch) > _size(longest):
@@ -195,12 +199,12 @@ def _crossing(one: Line, other: Line) -> complex:
 
 
 @inlined
-def _line_of(stretch: Array) -> Line:
+def _line_of(stretch: Record) -> Line:
     return complex(stretch["center"]), complex(stretch["direction"])
 
 
 @kernel
-def _end_line(points: Array, stretch: Array, at_start: bool) -> Line:
+def _end_line(points: Array, stretch: Record, at_start: bool) -> Line:
     """Where a stretch is heading at one end. If it is curved, only that half of it tells."""
     half = max(_size(stretch) // 2, 4)
     if stretch["is_straight"] or half >= _size(stretch):
@@ -216,22 +220,36 @@ def _from_ray(seen: complex) -> float:
 
 
 @kernel
-def _is_corner(points: Array, tolerances: Array, one: Array, other: Array, cut: int) -> bool:
-    """Whether two stretches, with `cut` points between them, meet in a corner."""
+def _meeting(
+    points: Array, tolerances: Array, one: Record, other: Record
+) -> tuple[float, float, float]:
+    """Where two stretches meet: the angle of the turn, the shorter's length, and the tolerance."""
     last = one["stop"] - 1
-    tolerance = min(tolerances[last], tolerances[other["start"]])
     shorter = min(
         _length(points[last] - points[one["start"]]),
         _length(points[other["stop"] - 1] - points[other["start"]]),
     )
     turn = _seen_from(other["direction"], 0j, one["direction"])
-    angle = abs(math.atan2(turn.imag, turn.real))
-    if shorter / 2 * math.tan(angle / 4) < min(_CORNER * tolerance, 0.6 + tolerance):
+    tolerance = min(tolerances[last], tolerances[other["start"]])
+    return abs(math.atan2(turn.imag, turn.real)), shorter, tolerance
+
+
+@inlined
+def _is_abrupt(angle: float, shorter: float, tolerance: float) -> bool:
+    return shorter / 2 * math.tan(angle / 4) >= min(_CORNER * tolerance, 0.6 + tolerance)
+
+
+@kernel
+def _is_corner(points: Array, tolerances: Array, one: Record, other: Record) -> bool:
+    """Whether two stretches meet in a corner, which would replace any points between them."""
+    angle, shorter, tolerance = _meeting(points, tolerances, one, other)
+    if not _is_abrupt(angle, shorter, tolerance):
         return False
-    if angle > 2.5 and shorter < 6:  # The end of a thin stroke, rather than a tip.
+    if angle > 2.5 and shorter * (math.pi - angle) < 2.5:  # A thin stroke's end, and not a tip.
         return False
     corner, nearest = _crossing(_line_of(one), _line_of(other)), np.inf
-    for i in range(last, last + cut + 2):
+    spare = angle < 2  # Either stretch may have gone one point past a blunt corner.
+    for i in range(one["stop"] - 1 - spare, other["start"] + 1 + spare):
         nearest = min(nearest, _length(points[i] - corner))
         before = _seen_from(points[i], corner, one["direction"])
         after = _seen_from(points[i], corner, -other["direction"])
@@ -249,7 +267,6 @@ def _is_corner(points: Array, tolerances: Array, one: Array, other: Array, cut: 
 def _find_corners(points: Array, tolerances: Array, stretches: Array, count: int) -> int:
     """Drops the short stretches that only cut a corner. Returns how many are left."""
     kept, index = 1, 1
-    stretches[0]["has_corner"] = False
     while index < count:
         before, chosen, has_corner = stretches[kept - 1], index, False
         for later in range(index, min(index + 3, count)):
@@ -257,11 +274,16 @@ def _find_corners(points: Array, tolerances: Array, stretches: Array, count: int
             if cut > _MOST_CUT_POINTS:
                 break
             if cut <= min(_size(before), _size(stretches[later])) and _is_corner(
-                points, tolerances, before, stretches[later], cut
+                points, tolerances, before, stretches[later]
             ):
                 chosen, has_corner = later, True
         stretches[kept] = stretches[chosen]
         stretches[kept]["has_corner"] = has_corner
+        stretches[kept]["has_kink"] = (
+            not has_corner
+            and min(_size(before), _size(stretches[kept])) >= 5
+            and _is_abrupt(*_meeting(points, tolerances, before, stretches[kept]))
+        )
         stretches[kept]["corner"] = _crossing(_line_of(before), _line_of(stretches[kept]))
         stretches[kept]["cut"] = stretches[kept]["start"] - before["stop"]
         kept, index = kept + 1, chosen + 1
@@ -278,13 +300,14 @@ def _bulge(points: Array, start: int, stop: int, center: complex, direction: com
 
 
 @inlined
-def _bends_into(one: Array, other: Array) -> bool:
+def _bends_into(one: Record, other: Record) -> bool:
     """Not so at a corner, or where the outline turns back around the end of a hairline."""
-    return not other["has_corner"] and _seen_from(other["direction"], 0j, one["direction"]).real > 0
+    is_onward = _seen_from(other["direction"], 0j, one["direction"]).real > 0
+    return is_onward and not (other["has_corner"] or other["has_kink"])
 
 
 @kernel
-def _straighten(points: Array, tolerances: Array, stretch: Array, before: int, after: int) -> None:
+def _straighten(points: Array, tolerances: Array, stretch: Record, before: int, after: int) -> None:
     """Decide whether a stretch is a straight line, and fit it without what its ends bend into.
 
     `before` and `after` are the sizes of the stretches that it runs into, or 0 at a corner.
@@ -308,11 +331,16 @@ def _straighten(points: Array, tolerances: Array, stretch: Array, before: int, a
 
 
 @kernel
-def _set(knot: Array, stretch: Array, point: complex, index: int) -> None:
+def _set(knot: Record, stretch: Record, point: complex, index: int) -> None:
     """To where a stretch's line passes the point."""
     center, direction = stretch["center"], stretch["direction"]
     knot["position"] = center + direction * _seen_from(point, center, direction).real
     knot["direction"], knot["index"] = direction, index
+
+
+@inlined
+def _starts_with_knot(stretch: Record) -> bool:
+    return bool(stretch["has_corner"] or stretch["has_kink"] or stretch["is_straight"])
 
 
 @kernel
@@ -323,7 +351,7 @@ def _place_knots(points: Array, stretches: Array, first: int, count: int, knots:
         index = (first + turn) % count
         stretch, following = stretches[index], stretches[index + 1]
         start, stop = stretch["start"], stretch["stop"]
-        if stretch["has_corner"] or stretch["is_straight"]:
+        if _starts_with_knot(stretch):
             knot = knots[placed]
             _set(knot, stretch, points[start], start)
             knot["starts_line"] = stretch["is_straight"]
@@ -339,7 +367,7 @@ def _place_knots(points: Array, stretches: Array, first: int, count: int, knots:
             )
             knots[placed]["is_optional"] = True
             placed += 1
-        elif not following["has_corner"]:
+        if following["has_kink"] or (stretch["is_straight"] and not following["has_corner"]):
             _set(knots[placed], stretch, points[stop - 1], stop)
             placed += 1
     return placed
@@ -356,14 +384,13 @@ def _run_knots(
         count = _find_corners(points, tolerances, stretches, count + 1) - 1
     else:
         count = _find_corners(points, tolerances, stretches, count)
-        stretches[count]["has_corner"] = True
+        stretches[count]["has_corner"], stretches[count]["has_kink"] = True, False
     stretches[0]["has_corner"] = stretches[count]["has_corner"]
-    stretches[0]["corner"], stretches[0]["cut"] = (
-        stretches[count]["corner"],
-        stretches[count]["cut"],
-    )
+    stretches[0]["has_kink"] = stretches[count]["has_kink"]
+    stretches[0]["corner"] = stretches[count]["corner"]
+    stretches[0]["cut"] = stretches[count]["cut"]
 
-    before, first_size, first = _size(stretches[count - 1]), _size(stretches[0]), np.int64(0)
+    before, first_size, first = _size(stretches[count - 1]), _size(stretches[0]), int(np.int64(0))
     for index in range(count):
         stretch, following = stretches[index], stretches[index + 1]
         own, after = _size(stretch), _size(following) if index + 1 < count else first_size
@@ -373,12 +400,12 @@ def _run_knots(
         before = own
     for index in range(count - 1, -1, -1):
         stretch = stretches[index]
-        arriving = _end_line(points, stretches[(index + count - 1) % count], np.bool_(False))
-        corner = _crossing(arriving, _end_line(points, stretch, np.bool_(True)))
+        arriving = _end_line(points, stretches[(index + count - 1) % count], False)
+        corner = _crossing(arriving, _end_line(points, stretch, True))
         if _length(corner - stretch["corner"]) < 0.8:
             stretch["corner"] = corner
-        if stretch["has_corner"] or stretch["is_straight"]:
-            first = np.int64(index)
+        if _starts_with_knot(stretch):
+            first = index
     placed = _place_knots(points, stretches, first, count, knots)
     if is_closed:
         knots[placed] = knots[0]
@@ -419,5 +446,5 @@ def _all_knots(
                 points[start + i] = ring[origin + i]
                 tolerances[start + i] = ring_tolerances[origin + i]
             for knot in own[: counts[run]]:
-                knot["index"] = (knot["index"] - origin) % size
-            own[counts[run] - 1]["index"] = size
+                knot["index"] = (knot["index"] - origin - 1) % size + 1
+            own[0]["index"] = 0

@@ -12,7 +12,7 @@ from core.tracing.groups import Groups
 from core.tracing.ranks import BOTTOM, OUTSIDE
 
 NORMALS = np.array([-1j, 1, 1j, -1])
-"""Of a pixel's top, right, bottom and left. A loop has its patch on its right, as seen on screen."""
+"""Of a pixel's top, right, bottom and left. On screen, a loop has its patch on its right."""
 _RIGHT, _LEFT = 1, 3
 
 
@@ -40,7 +40,10 @@ class Loops:
 
     @lazy
     def neighbor(self) -> Bytes:
-        return self.ranks.reshape(-1)[self.pixels + self.steps]
+        return np.asarray(self.ranks.reshape(-1)[self.pixels + self.steps])
+
+    def hidden_sides(self, must_show: Mask) -> Mask:
+        return np.asarray(~must_show[self.own, self.neighbor] & (self.neighbor != OUTSIDE))
 
     def middles(self, chosen: Array) -> Array:
         rows, columns = np.divmod(self.pixels[chosen], self.ranks.shape[1])
@@ -88,7 +91,7 @@ class Loops:
         return self._leftward_until(self.areas > 0)
 
     def surrounding_holes(self) -> Array:
-        """For each loop, the innermost hole of its rank that it is or lies in. Else an outer loop."""
+        """For each loop, the innermost hole of its rank that it is or lies in, or else no hole."""
         return self._leftward_until((self.areas < 0) | (self._earlier < 0))
 
     def _leftward_until(self, stops: Mask) -> Array:
@@ -147,7 +150,7 @@ def _joins_diagonally(ranks: Bytes, pixel: int, ahead: int, across: int) -> bool
     for i in range(-1, 3):
         for j in range(-1, 3):
             nearby = ranks[pixel + i * ahead + j * across]
-            excess += np.int64(nearby == own) - np.int64(nearby == other)
+            excess += int(nearby == own) - int(nearby == other)
     return bool(excess < 0 or (excess == 0 and own > other))
 
 

@@ -100,40 +100,55 @@ def _opacity(shares: Shares, y: int, x: int) -> float:
 
 @inlined
 def _share(shares: Shares, y: int, x: int, rank: int) -> float:
+    return _share_between(shares, y, x, rank, rank)
+
+
+@inlined
+def _share_between(shares: Shares, y: int, x: int, low: int, high: int) -> float:
+    """How much of a pixel the ranks from `low` to `high` cover."""
     height, width = shares.labels.shape
     if not (0 <= y < height and 0 <= x < width):
         return 0.0
     if shares.slots[y, x] == UNMIXED:
-        share = 1.0 * (shares.rank_of[shares.labels[y, x]] == rank)
+        share = 1.0 * (low <= shares.rank_of[shares.labels[y, x]] <= high)
     else:
         share = 0.0
         for part in shares.parts[shares.slots[y, x]]:
-            share += part[SHARE] * (shares.rank_of[part[CLASS]] == rank) / WHOLE
+            share += part[SHARE] * (low <= shares.rank_of[part[CLASS]] <= high) / WHOLE
     opacity = _opacity(shares, y, x)
-    return float(share * opacity + (1 - opacity) * (rank == EMPTY))
+    return float(share * opacity + (1 - opacity) * (low == EMPTY))
 
 
 @kernel
-def _is_on_line(shares: Shares, y: int, x: int, rank: int) -> bool:
-    """Whether a pixel has the most of a thin line, seen across or down."""
-    own = _share(shares, y, x, rank)
+def _share_beside(shares: Shares, y: int, x: int, down: int, steps: int, rank: int) -> float:
+    """That many pixels further down, or else across."""
+    return _share(shares, y + steps * down, x + steps * (1 - down), rank)
+
+
+@kernel
+def _is_on_line(shares: Shares, y: int, x: int, rank: int, ground: int) -> bool:
+    """Whether a pixel has the most of a thin line on this ground, seen across or down."""
+    own, back, on = _share(shares, y, x, rank), int(np.int64(-1)), int(np.int64(1))
     if own < _LEAST_LINE / 2:
         return False
     for down in range(2):
-        across = 1 - down
-        before, after = (
-            _share(shares, y - down, x - across, rank),
-            _share(shares, y + down, x + across, rank),
-        )
-        if before <= own > after:
-            one = _share(shares, y - across, x - down, rank)
-            other = _share(shares, y + across, x + down, rank)
-            if max(one, other) > _SOLID and min(one, other) < own / 2:
-                continue  # It is the rim of a small shape.
-            left = min(before, _share(shares, y - 2 * down, x - 2 * across, rank))
-            right = min(after, _share(shares, y + 2 * down, x + 2 * across, rank))
-            if before + own + after - left - right - max(left, right) >= _LEAST_LINE:
-                return True
+        before = _share_beside(shares, y, x, down, back, rank)
+        after = _share_beside(shares, y, x, down, on, rank)
+        if not before <= own > after:
+            continue
+        if (
+            before + _share_beside(shares, y, x, down, back, ground) < _SOLID
+            or after + _share_beside(shares, y, x, down, on, ground) < _SOLID
+        ):
+            continue  # It is a fringe between two shapes.
+        one = _share_beside(shares, y, x, 1 - down, back, rank)
+        other = _share_beside(shares, y, x, 1 - down, on, rank)
+        if max(one, other) > _SOLID and min(one, other) < own / 2:
+            continue  # It is the rim of a small shape.
+        left = min(before, _share_beside(shares, y, x, down, 2 * back, rank))
+        right = min(after, _share_beside(shares, y, x, down, 2 * on, rank))
+        if before + own + after - left - right - max(left, right) >= _LEAST_LINE:
+            return True
     return False
 
 
@@ -143,14 +158,15 @@ def _keep_lines(shares: Shares, areas: Array, top: int, bottom: int, ranks: Byte
     labels, slots, parts, alpha, rank_of, full_alpha = shares
     for y in range(top, bottom):
         for x in range(ranks.shape[1]):
-            own = labels[y, x]
-            if len(alpha) and 2.0 * alpha[y, x] < full_alpha[own]:
-                if not (alpha[y, x] and _is_on_line(shares, y, x, np.int64(rank_of[own]))):
+            label = labels[y, x]
+            if len(alpha) and 2.0 * alpha[y, x] < full_alpha[label]:
+                own, empty = int(np.int64(rank_of[label])), int(np.int64(EMPTY))
+                if not (alpha[y, x] and _is_on_line(shares, y, x, own, empty)):
                     ranks[y, x] = EMPTY
             elif slots[y, x] != UNMIXED:
                 for part in parts[slots[y, x]]:
-                    rank = np.int64(rank_of[part[CLASS]])
-                    if areas[part[CLASS]] < areas[own] and _is_on_line(shares, y, x, rank):
+                    rank, own = int(np.int64(rank_of[part[CLASS]])), int(np.int64(rank_of[label]))
+                    if areas[part[CLASS]] < areas[label] and _is_on_line(shares, y, x, rank, own):
                         ranks[y, x] = rank
 
 
@@ -162,7 +178,13 @@ def _intrusion(
 
     A line one pixel wide has that rank on both sides. It lies around the center of its ink.
     """
-    own, other = np.int64(ranks[y + 1, x + 1]), np.int64(ranks[y + 1 + down, x + 1 + across])
+    own, other = (
+        int(np.int64(ranks[y + 1, x + 1])),
+        int(np.int64(ranks[y + 1 + down, x + 1 + across])),
+    )
+    if own > other and ranks[y + 1 - down, x + 1 - across] == own:
+        # An upper shape's edge runs on unbroken where the shapes below it change.
+        return _share_between(shares, y, x, int(np.int64(EMPTY)), own - 1), 0.0
     share = _share(shares, y, x, other)
     if ranks[y + 1 - down, x + 1 - across] != other or share == 0:
         return share, 0.0
@@ -178,8 +200,8 @@ def _offsets(
     shares: Shares, ranks: Bytes, pixels: Array, sides: Bytes, offsets: Array, doubts: Array
 ) -> None:
     for i in range(len(pixels)):
-        row, column = divmod(np.int64(pixels[i]), ranks.shape[1])
-        side = np.int64(sides[i])
+        row, column = divmod(int(np.int64(pixels[i])), ranks.shape[1])
+        side = int(np.int64(sides[i]))
         down, across = (0, 2 - side) if side & 1 else (side - 1, 0)
         offsets[i] = doubts[i] = 0
         if ranks[row + down, column + across] != OUTSIDE:

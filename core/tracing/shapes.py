@@ -53,16 +53,15 @@ def trace(blends: Blends, stack: Sequence[int], cut_out: bool = False) -> Tracin
         offsets, doubts = edge_offsets(shares, loops.ranks, loops.pixels, loops.sides)
 
     must_show = _must_show(opacities, cut_out)
-    is_hidden = ~must_show[loops.own, loops.neighbor] & (loops.neighbor != OUTSIDE)
     ranks = loops.own[loops.groups.firsts]
     is_wanted = np.ones(len(ranks), bool) if cut_out else ~_needless(loops, must_show)
     backdrop = _backdrop(loops, must_show)
     is_wanted &= ~np.isin(ranks, ranks[backdrop])
     if cell == 1 and is_pixel_art(loops, offsets):
-        nodes = square_nodes(loops, is_hidden, must_show)
+        nodes = square_nodes(loops, must_show)
         nodes = Nodes(*(array[is_wanted[nodes.owners]] for array in nodes))
     else:
-        nodes = Outliner(loops, offsets, doubts, is_hidden, cut_out).nodes(is_wanted, must_show)
+        nodes = Outliner(loops, offsets, doubts, must_show, cut_out).nodes(is_wanted)
 
     width, height = blends.image.width, blends.image.height
     points = nodes.points

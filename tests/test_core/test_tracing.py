@@ -62,6 +62,15 @@ def test_a_polygon_gets_its_own_corners_and_straight_sides(radii, turn):
     assert farthest(corners, segments[:, 0]) < 0.4
 
 
+def test_no_corner_is_lost_wherever_it_falls_among_the_pixels():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        center = CENTER + complex(*rng.uniform(-1, 1, 2))
+        corners = center + rng.uniform(20, 130) * np.exp(1j * np.pi / 3 * np.arange(6))
+        (segments,) = segments_of(polygon(corners))
+        assert farthest(corners, corners_of(segments)) < 0.4
+
+
 @pytest.mark.parametrize("shift", [0, 0.25, 0.75])
 def test_a_thin_stem_has_square_ends(shift):
     (segments,) = segments_of(f'<rect x="{20 + shift}" y="{30 + shift}" width="3" height="25"/>')
@@ -119,6 +128,13 @@ def test_a_shape_that_leaves_the_image_ends_on_its_border():
 def test_an_upper_circle_stays_whole_across_the_shapes_below():
     shapes = '<rect width="150" height="300"/><circle cx="160" cy="140" r="60" fill="#d03020"/>'
     assert len(segments_of(shapes, (0, 1, 2))[2]) == 4
+
+
+@pytest.mark.parametrize("shift", np.arange(0, 4, 0.5))
+def test_an_upper_edge_stays_straight_across_the_shapes_below(shift):
+    corners = np.array([20 + 130j, 280 + 180j, 120 + 20j])
+    shapes = f'<circle cx="{150 + shift}" cy="140" r="60"/><g fill="#d03020">{polygon(corners)}</g>'
+    assert is_line(segments_of(shapes, (0, 1, 2))[2]).tolist() == [True] * 3
 
 
 def test_cut_out_neighbors_share_exactly_the_same_curves():
