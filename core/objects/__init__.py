@@ -1,0 +1,1 @@
+"""Objects: telling them apart in a class, editing them by hand, and measuring them."""

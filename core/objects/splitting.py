@@ -1,0 +1,97 @@
+"""From the pixels of one class to its objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.base.arrays import Array, Mask
+from core.base.parallel import checkpoint
+from core.objects.basins import Basins, renumbered
+from core.objects.depth import depth_of
+from core.objects.shapes import Moments
+
+_CLEAR_NECK, _LEAST_DIP = 0.75, 0.7
+_ROUND_HOLE = 0.88
+"""The `ellipse_share` that a gap between objects, with its pointed corners, stays below."""
+_FEWEST_AROUND_A_GAP = 2.2
+
+
+@dataclass(frozen=True, eq=False)
+class Separated:
+    labels: Array
+    """(height, width) int32, from 1 to `count`."""
+    count: int
+    usual_pixels: float
+    """The area of one object, as it was given or found."""
+
+
+def separate(mask: Mask, split: bool, fill_holes: bool, diameter: float | None) -> Separated:
+    """`diameter` is in pixels."""
+    usual = diameter and np.pi / 4 * diameter**2
+    holes, count = _holes(mask) if fill_holes else (mask, 0)
+    if not split:
+        labels, count = connected(mask | (holes > 0) if count else mask)
+        return Separated(labels, count, usual or usual_area(Moments.of(labels, count).pixels))
+    if not count:
+        return _split(mask, usual)
+    shapes = Moments.of(holes, count)
+    is_filled = shapes.ellipse_share > _ROUND_HOLE
+    separated = _split(mask | renumbered(holes, np.r_[0, is_filled]).astype(bool), usual)
+    if is_filled.all():
+        return separated
+    # The others may be gaps between touching objects, unless too little lies around them.
+    clumps, clump_count = connected(separated.labels > 0)
+    around = Moments.of(clumps, clump_count).pixels[clumps.ravel()[shapes.first_pixel - 1] - 1]
+    is_inner = ~is_filled & (around < _FEWEST_AROUND_A_GAP * separated.usual_pixels)
+    if is_inner.any():
+        is_filled |= is_inner
+        separated = _split(mask | renumbered(holes, np.r_[0, is_filled]).astype(bool), usual)
+    _fill_enclosed(separated.labels, holes, ~is_filled)
+    return separated
+
+
+def connected(mask: Mask, by_corners: bool = True) -> tuple[Array, int]:
+    from scipy import ndimage
+
+    checkpoint()
+    labels, count = ndimage.label(mask, np.ones((3, 3)) if by_corners else None, np.int32)
+    return labels, int(count)
+
+
+def usual_area(pixels: Array) -> float:
+    """The median by the objects' widths, which neither specks nor a few clumps move far."""
+    if not len(pixels):
+        return 0
+    ordered = np.sort(pixels)
+    ladder = np.cumsum(np.sqrt(ordered))
+    return float(ordered[ladder.searchsorted(ladder[-1] / 2)])
+
+
+def _split(mask: Mask, usual: float | None) -> Separated:
+    basins = Basins.of(depth_of(mask))
+    if not usual:
+        usual = usual_area(np.bincount(basins.joined(_CLEAR_NECK, _LEAST_DIP), basins.pixels)[1:])
+    owners = basins.joined(_CLEAR_NECK, _LEAST_DIP, usual)
+    return Separated(renumbered(basins.labels, owners), int(owners.max()), usual)
+
+
+def _holes(mask: Mask) -> tuple[Array, int]:
+    labels, count = connected(~mask, by_corners=False)
+    is_hole = np.ones(count + 1, np.bool_)
+    is_hole[np.r_[0, labels[0], labels[-1], labels[:, 0], labels[:, -1]]] = False
+    if not is_hole.any():
+        return labels, 0
+    return renumbered(labels, np.cumsum(is_hole) * is_hole), int(is_hole.sum())
+
+
+def _fill_enclosed(labels: Array, holes: Array, is_open: Mask) -> None:
+    """Gives each open hole to the object around it, if that is only one."""
+    flat, width = labels.reshape(-1), labels.shape[1]
+    places = np.flatnonzero(renumbered(holes, np.r_[0, is_open]))
+    numbers = holes.reshape(-1)[places]
+    lowest, highest = np.full(len(is_open) + 1, flat.size), np.zeros(len(is_open) + 1, np.int64)
+    for step in (-width, -1, 1, width):
+        beside = flat[places + step].astype(np.int64)
+        np.minimum.at(lowest, numbers[beside > 0], beside[beside > 0])
+        np.maximum.at(highest, numbers, beside)
+    flat[places] = np.where(lowest == highest, highest, 0)[numbers]
