@@ -13,6 +13,7 @@ from core.features.placement import Placement
 from core.features.space import FeatureSpace
 from core.images.srgb import Rgb, as_rgb
 from core.models.false_colors import FALSE_COLORS
+from core.objects.rules import ObjectRules
 
 Role = Literal["foreground", "background"]
 
@@ -29,6 +30,8 @@ class PixelClass:
     recolor: Recolor | None = None
     depth: int | None = None
     """Its place in the stack of layers, from the bottom, once the user has ordered that."""
+    objects: ObjectRules | None = None
+    """None unless its objects are counted."""
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,17 @@ class MappedClass:
     keeps_color: bool = False
     recolor: Recolor | None = None
     depth: int | None = None
+    objects: ObjectRules | None = None
 
     @classmethod
     def of(cls, one: PixelClass, clusters: tuple[int, ...], usual_color: Rgb) -> "MappedClass":
         facts = one.name, one.role == "background", one.id, one.color is not None
-        return cls(clusters, one.color or usual_color, *facts, one.recolor, one.depth)
+        return cls(clusters, one.color or usual_color, *facts, one.recolor, one.depth, one.objects)
 
     def stored(self, class_id: int) -> PixelClass:
         color = self.color if self.name or self.keeps_color else None
         role: Role = "background" if self.background else "foreground"
-        return PixelClass(class_id, self.name, color, role, self.recolor, self.depth)
+        return PixelClass(class_id, self.name, color, role, self.recolor, self.depth, self.objects)
 
     @property
     def title(self) -> str:
@@ -74,7 +78,7 @@ class MappedClass:
     def is_class(self) -> bool:
         """Whether it holds anything that the user chose."""
         is_layer = self.recolor or self.depth is not None
-        is_marked = self.name or self.background or self.keeps_color
+        is_marked = self.name or self.background or self.keeps_color or self.objects
         return bool(is_marked or is_layer or len(self.clusters) != 1)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.objects.edits import ObjectEdit
 from core.project.scale import TypedScale
 from core.regions.exclusion import Region
 from core.regions.strokes import Stroke
@@ -20,6 +21,7 @@ class ProjectImage:
     """They correct this image's result, and teach nothing."""
     is_left_out: bool = False
     """Whether a study lists it without counting it."""
+    object_edits: tuple[ObjectEdit, ...] = ()
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -32,5 +34,6 @@ class ProjectImage:
             "left out of the study": self.is_left_out,
             "region excluded": self.regions,
             "repainted": any(one.class_id is not None for one in self.repaints),
+            "objects edited": self.object_edits,
         }
         return [words for words, is_done in done.items() if is_done]

@@ -15,6 +15,7 @@ from core.images.truth.options import AUTOMATIC, MaskOptions
 from core.models.classes import Grouping
 from core.models.fitted import FittedModel
 from core.models.teaching import Teaching
+from core.objects.intensity import Stains
 from core.project.images import ProjectImage
 from core.project.scale import TypedScale
 from core.project.study import Study
@@ -48,6 +49,8 @@ class Project:
     study: Study = field(default_factory=Study)
     corrected: tuple[ProjectImage, ...] = ()
     """Images of the study that have corrections, and are not learned from."""
+    stains: Stains = "none"
+    """Whose optical densities are measured."""
 
     def __post_init__(self) -> None:
         require_range("The speck size", self.min_speck, 0, MAX_SPECK)

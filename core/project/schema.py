@@ -40,6 +40,11 @@ class Stroke(Struct, omit_defaults=True):
     is_seed: bool = False
 
 
+class ObjectEdit(Struct):
+    kind: Literal["delete", "split", "join"]
+    points: tuple[Pair, ...]
+
+
 class Image(Struct):
     path: str
     truth: tuple[str, ...]
@@ -48,6 +53,7 @@ class Image(Struct):
     strokes: tuple[Stroke, ...] = ()
     repaints: tuple[Stroke, ...] = ()
     is_left_out: bool = False
+    object_edits: tuple[ObjectEdit, ...] = ()
 
 
 class Reading(Struct):
@@ -106,6 +112,26 @@ class Recolor(Struct):
     keeps_shading: bool
 
 
+class Limits(Struct):
+    column: str
+    low: float | None
+    high: float | None
+
+
+class Threshold(Struct):
+    column: str
+    above: float
+
+
+class ObjectRules(Struct):
+    split: bool
+    size: float | None
+    fill_holes: bool
+    limits: tuple[Limits, ...]
+    positive: Threshold | None
+    pixel_size_um: float | None
+
+
 class PixelClass(Struct):
     id: int
     name: str
@@ -113,6 +139,7 @@ class PixelClass(Struct):
     role: Literal["foreground", "background"]
     recolor: Recolor | None = None
     depth: int | None = None
+    objects: ObjectRules | None = None
 
 
 class Anchor(Struct):
@@ -141,6 +168,7 @@ class Decisions(Struct):
     mask_options: MaskOptions = MaskOptions()
     smooth: float = 0
     fills: tuple[Rgb, ...] = ()
+    stains: Literal["none", "h&e", "h-dab"] = "none"
 
 
 class KnownValues(Struct):
