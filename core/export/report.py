@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from core import __version__
@@ -49,6 +50,7 @@ def run_report(segmentation: Segmentation, counts: Array) -> Report:
         "algorithm": segmentation.settings.algorithm,
         "space": sampled.space.name,
         **({"channels": sampled.image.used_channels} if sampled.image.channels else {}),
+        "texture_size": sampled.space.texture_size,
         **({"trap": _trap_report(trap)} if (trap := segmentation.trap) else {}),
         "iterations": run.iterations,
         "converged": run.last.converged,
@@ -117,7 +119,7 @@ def repeatable_report(analysis: Analysis) -> Report:
         **classes_report(class_map),
         "plane": class_map.image.plane,
         "learned_from": [image.path.name for image in project.images],
-        "regions": document["images"][analysis.index]["regions"],
+        "regions": msgspec.to_builtins(analysis.entry.regions),
         **{key: decisions[key] for key in ("settings", "excluded_colors", "min_speck", "smooth")},
         "grouping": [
             {"id": one.id, "name": one.name, "clusters": one.clusters, "background": one.background}

@@ -1,10 +1,11 @@
 """A model's labels for a whole image, and their clean-up."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from core.artwork.blends import Blends
 from core.base.arrays import EXCLUDED, Array, Bytes, read_only
 from core.base.label_maps import count_labels
 from core.images.image import Image
@@ -30,7 +31,10 @@ class CleanUp:
 
     @classmethod
     def of(
-        cls, project: Project, entry: ProjectImage | None, classes: Sequence[MappedClass]
+        cls,
+        project: Project,
+        entry: ProjectImage | None = None,
+        classes: Sequence[MappedClass] = (),
     ) -> "CleanUp":
         repaints = entry.repaints if entry else ()
         label_of = {one.id: label for label, one in enumerate(classes) if one.id is not None}
@@ -50,6 +54,9 @@ class CleanUp:
         return raw if labels is raw[0] else (read_only(labels), count_labels(labels))
 
 
+NO_CLEAN_UP = CleanUp()
+
+
 @dataclass(frozen=True, eq=False)
 class Labeling:
     """It keeps the model's own labels, so that another clean-up need not ask the model again."""
@@ -58,6 +65,7 @@ class Labeling:
     raw: LabelsAndCounts
     clean_up: CleanUp
     final: LabelsAndCounts
+    kept_blends: list[Blends] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -74,4 +82,4 @@ class Labeling:
             return cls(inputs, raw, clean_up, clean_up.applied(raw, image))
         if earlier.clean_up == clean_up:
             return earlier
-        return replace(earlier, clean_up=clean_up, final=clean_up.applied(earlier.raw, image))
+        return cls(inputs, earlier.raw, clean_up, clean_up.applied(earlier.raw, image))

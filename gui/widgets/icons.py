@@ -52,6 +52,16 @@ _PATHS = {
     "map": (f"{_FRAME}M8 3v10M2 8h12", "M8 8h6v5H8z"),
     "scatter": ("M2.5 2.5v11h11", _circle(6, 10, 0.5) + _circle(9, 7, 0.5) + _circle(12, 4, 0.5)),
     "table": (f"{_FRAME}M2 6.5h12M2 9.8h12M6 3v10", ""),
+    "brush": ("M14 2L7 8l1.5 1.5zM6.5 9C4 8.5 4.5 12 2 13.5c3 .8 6.2-.4 5.7-3.3", ""),
+    "eraser": ("M6 13.5L2.2 9.7 9.5 2.5l4.3 4.3-6.7 6.7zM5.3 6.6l4.3 4.3M7 13.5h7", ""),
+    "repaint": ("M2.5 2.5h9V6h-9zM11.5 4h2v4.5H7V10", "M6.3 10.5h1.4V14H6.3z"),
+    "add": ("M8 3v10M3 8h10", ""),
+    "eye": ("M1.5 8C4 3.5 12 3.5 14.5 8 12 12.5 4 12.5 1.5 8z", _circle(8, 8, 1.2)),
+    "hidden": ("M1.5 7C4 11.5 12 11.5 14.5 7M8 10.5V13M4.2 9.6L3 11.6M11.8 9.6l1.2 2", ""),
+    "solo": (_circle(8, 8, 6), _circle(8, 8, 2)),
+    "up": ("M8 13.5v-11M4 6.5l4-4 4 4", ""),
+    "down": ("M8 2.5v11M4 9.5l4 4 4-4", ""),
+    "copy": ("M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3", ""),
     "clusters": (f"{_circle(8, 8, 6)}M8 2v6l5.2 3M8 8l-5.2 3", ""),
 }
 _SVG = (
@@ -80,8 +90,9 @@ class _Engine(QIconEngine):
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         pixmap = QPixmap(size)
         pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            self.paint(painter, QRect(QPoint(), size), mode, state)
+        if not pixmap.isNull():  # A menu that hides its icons asks for an empty one.
+            with QPainter(pixmap) as painter:
+                self.paint(painter, QRect(QPoint(), size), mode, state)
         return pixmap
 
     def clone(self) -> QIconEngine:
