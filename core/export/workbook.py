@@ -9,6 +9,7 @@ from typing import Any
 from xlsxwriter import Workbook
 
 _ROWS_PER_SHEET = 1_048_575  # The format's limit, less the headings.
+_MOST_ROWS_IN_MEMORY = 2000  # Millions of cells as objects would stall the garbage collector.
 _NUMBER_WIDTH, _WIDEST = 12, 60
 
 
@@ -18,7 +19,9 @@ def write_workbook(
     number_format: Callable[[str], str],
 ) -> None:
     """By the titles of their sheets. A first row holds the headings, which give the formats."""
-    with Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
+    is_long = sum(map(len, tables.values())) > _MOST_ROWS_IN_MEMORY
+    mode = {"constant_memory" if is_long else "in_memory": True}
+    with Workbook(content := io.BytesIO(), mode) as book:
         bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
         for title, table in tables.items():
             headings, rows = list(map(str, table[0])), table[1:]
@@ -28,10 +31,12 @@ def write_workbook(
                 sheet, part = book.add_worksheet(name), rows[start : start + _ROWS_PER_SHEET]
                 sheet.freeze_panes(1, 0)
                 for column, heading in enumerate(headings):
-                    values = [row[column] for row in part]
-                    sheet.set_column(column, column, _width([heading, *values]))
+                    sheet.set_column(
+                        column, column, _width([heading, *(row[column] for row in part)])
+                    )
                     sheet.write_string(0, column, heading, bold)
-                    for row, value in enumerate(values, 1):
+                for row, values in enumerate(part, 1):
+                    for column, value in enumerate(values):
                         _write_cell(sheet, row, column, value, text, numbers[column])
     path.write_bytes(content.getvalue())
 

@@ -8,8 +8,8 @@ from typing import Any
 from isal import isal_zlib
 from msgspec import Struct
 
+from core.pipeline.planes import Plane
 from core.study.image_list import ListedImage
-from core.study.planes import Plane
 from core.study.thumbnails import Thumbnail
 
 _LARGEST_CHECKED = 16 << 20  # Reading a larger file once more would slow a study noticeably.

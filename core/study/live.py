@@ -10,6 +10,7 @@ from pathlib import Path
 from core.base.parallel import checkpoint, progress
 from core.errors import EXPECTED_ERRORS, UserError
 from core.pipeline.classifier import Classifier
+from core.pipeline.planes import is_about_pages
 from core.project.project import Project
 from core.project.study import Study
 from core.study.batch import Batch
@@ -20,7 +21,6 @@ from core.study.in_order import in_order
 from core.study.journal import JOURNAL, EarlierRun, places_of
 from core.study.kept_labels import KeptLabels
 from core.study.method import Method, cause
-from core.study.planes import is_about_pages
 from core.study.results import StudyResults, StudyRow
 from core.study.run_tables import SavedTables
 

@@ -26,11 +26,11 @@ from core.pipeline.class_map import ClassMap
 from core.pipeline.classifier import Classifier
 from core.pipeline.labeling import CleanUp
 from core.pipeline.objects import Objects, class_intensities, counts_objects, find_objects
+from core.pipeline.planes import Plane, read_planes
 from core.project.file import project_json
 from core.project.images import ProjectImage
 from core.project.project import Project
 from core.study.figures import Count, Figures, MeasuredFile, Stamp
-from core.study.planes import Plane, read_planes
 from core.study.thumbnails import Thumbnail
 
 NOT_SCORED = "a mask cannot be matched to several planes, so it was not scored"

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter
 
 from core.images.srgb import Rgb
+from core.pipeline.planes import Plane
 from core.study.live import Snapshot
-from core.study.planes import Plane
 from core.study.results import Quantity, StudyRow
 from core.study.thumbnails import Thumbnail, overlay_colors
 from gui.commands.context import Context
@@ -67,7 +67,7 @@ class StudyRows(QObject):
             self._open = row.entry.path, row.figures and row.figures.plane
             if not row.error:
                 self._on_canvas = row.entry.path
-                self._document.visit(row.entry.path)
+                self._document.visit(row.entry.path, self._open[1])
             self.opened.emit()
             self.changed.emit()
 

@@ -16,6 +16,8 @@ from core.images.reading import read_image_as
 from core.project.project import Project
 
 MAXIMUM = "max"
+NO_PAGE = -1
+"""That of a projection, so that it is never taken for one of the file's own."""
 
 _POSITION = re.compile(r"(Time|Frame|Slice|Page) (\d+)")
 _CHOICE_NOTE = re.compile(r"This file has \d+ pages or frames")
@@ -55,7 +57,9 @@ class Plane:
         return f"{image_folder}/{safe_name(name)}" if name else image_folder
 
 
-def read_planes(path: Path, project: Project) -> Iterator[tuple[Plane, Image]]:
+def read_planes(
+    path: Path, project: Project, only: Plane | None = None
+) -> Iterator[tuple[Plane, Image]]:
     """The pictures that the project's study measures in this file, one at a time."""
     reading, choice = project.reading, project.study.planes
 
@@ -78,10 +82,17 @@ def read_planes(path: Path, project: Project) -> Iterator[tuple[Plane, Image]]:
             plane = replace(plane, series=f"{plane.series or 'Page'} ({page + 1})")
         pages_of[plane].append(page)
     for plane, (page, *others) in pages_of.items():
+        if only and only != plane:
+            continue
         image = read(page) if page else first
         for other in others:
             image = _brighter(image, read(other))
         yield plane, image
+
+
+def read_plane(path: Path, project: Project, plane: Plane) -> Image:
+    """The first, if the study no longer has this one."""
+    return (next(read_planes(path, project, plane), None) or next(read_planes(path, project)))[1]
 
 
 def is_about_pages(note: str) -> bool:
@@ -105,6 +116,8 @@ def _brighter(one: Image, other: Image) -> Image:
     return replace(
         one,
         values=values,
+        page=NO_PAGE,
+        read_as=replace(one.read_as, page=NO_PAGE),
         included=either(one.included, other.included),
         alpha=either(one.alpha, other.alpha),
         out_of_range=np.any(strays, axis=0) if strays else None,
