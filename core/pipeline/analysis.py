@@ -28,6 +28,7 @@ from core.pipeline.flat_artwork import flat_labels, flat_segmentation
 from core.pipeline.labeling import CleanUp, Labeling, LabelsAndCounts
 from core.pipeline.lessons import LearningImages
 from core.pipeline.loading import LoadedImage
+from core.pipeline.planes import Plane
 from core.pipeline.summary import ImageSet, ImageSummary, summary_of
 from core.pipeline.teaching import ShowDraft, Taught
 from core.project.images import ProjectImage
@@ -149,6 +150,7 @@ class Visit:
     host: Analysis
     remarks: tuple[str, ...]
     """The reasons, if any, to check the image by eye."""
+    plane: Plane | None = None
 
 
 def load(

@@ -174,7 +174,12 @@ class _ByTeaching:
         image, zoom = prepared.filtered, zoom_for(scale.pixel_size_um, self.weights.pixel_size_um)
         surroundings = Surroundings(image, self.weights.planes, zoom, gain)
         taught = taught_model(self.weights, self.teaching, surroundings, image)
-        model = MarkedModel(taught, self.teaching, own.strokes if own else (), image.downsample)
+        reading = self.project.reading
+        is_marked_page = self.project.study.planes == "learned" or image.page == (
+            reading.page or reading.plane or 0
+        )
+        strokes = own.strokes if own and is_marked_page else ()
+        model = MarkedModel(taught, self.teaching, strokes, image.downsample)
         labeled = CleanUp.of(self.project, own, self.classes).applied(
             taught_labels(model, image), image
         )

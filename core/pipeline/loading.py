@@ -1,8 +1,9 @@
 """One of a project's images, from its file to its samples."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from core.clustering.sampled_image import SampledImage
 from core.images.channels import Channel
@@ -32,6 +33,7 @@ class LoadedImage:
         entry: ProjectImage,
         reading: ReadOptions,
         earlier: "LoadedImage | None",
+        read: Callable[[Path, ReadOptions], Image] = read_image_as,
     ) -> "LoadedImage":
         """Reuses the decoded file and the samples of `earlier` where they are still right."""
         inputs, began = project.sample_inputs(entry), time.perf_counter()
@@ -40,7 +42,7 @@ class LoadedImage:
                 return replace(earlier, load_seconds=0)
             decoded, channels, reading = earlier.decoded, earlier.file_channels, earlier.reading
         else:
-            decoded = read_image_as(entry.path, reading)
+            decoded = read(entry.path, reading)
             channels = decoded.channels
         seconds = time.perf_counter() - began
         prepared = PreparedImage.of(decoded, project, entry.regions)

@@ -2,11 +2,13 @@
 
 import gc
 import sys
+import time
 
 from PySide6.QtCore import QObject, QTimer
 
 _INTERVAL_MS = 1000
 _FULL_EVERY = 5
+_LONGEST_PAUSE = 0.015
 
 
 class Collector(QObject):
@@ -26,4 +28,7 @@ class Collector(QObject):
             # A library was loaded. Its objects live for ever, and take 100 ms to look through.
             self._modules = len(sys.modules)
             gc.freeze()
+        began = time.thread_time()
         gc.collect(2 if self._rounds % _FULL_EVERY == 0 else 1)
+        if time.thread_time() - began > _LONGEST_PAUSE:
+            gc.freeze()  # A large study's rows, which hold no cycles and so are freed all the same.

@@ -16,6 +16,7 @@ from core.models.classes import MappedClass
 from core.models.marked import MarkedModel
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import settled
+from core.pipeline.planes import Plane
 from core.pipeline.summary import ImageSet
 from core.pipeline.teaching import ShowDraft
 from core.pipeline.visiting import visited
@@ -45,7 +46,7 @@ class Result:
         draft = None if state.visiting else show_draft
         analysis = analyze(state.project, state.index, before, image_set, clusters_only, draft)
         if state.visiting:
-            analysis = visited(analysis, state.visiting, before)
+            analysis = visited(analysis, state.visiting, before, state.plane)
         segmentation, sampled = analysis.segmentation, analysis.loaded.sampled
         cloud = (
             earlier.cloud
@@ -93,6 +94,7 @@ class _State:
     opening: _Opening = field(default_factory=_Opening)
     visiting: Path | None = None
     """An image of the study that is shown in place of the one at `index`."""
+    plane: Plane | None = None
 
 
 class Document(QObject):
@@ -251,10 +253,10 @@ class Document(QObject):
         if index != self.index or self._wanted.visiting:
             self._want(replace(self._wanted, index=index, visiting=None))
 
-    def visit(self, path: Path) -> None:
+    def visit(self, path: Path, plane: Plane | None = None) -> None:
         """Show any image, as a study with this project measures it."""
         same = (one.path for one in self.project.entries if one.path.resolve() == path.resolve())
-        self._want(replace(self._wanted, visiting=next(same, path)))
+        self._want(replace(self._wanted, visiting=next(same, path), plane=plane))
 
     def show_clusters(self, only: bool) -> None:
         """Explore shows the run, even where taught classes have taken its place."""
