@@ -10,6 +10,7 @@ from core.cli.console import Console, figure, table
 from core.cli.inputs import images_of, mask_options, masks_of
 from core.cli.scoring import print_means, report_tables, truth_text
 from core.errors import UserError
+from core.export.report import Report
 from core.models.classes import MappedClass
 from core.pipeline.classifier import Classifier
 from core.pipeline.warm_up import load_for_commands
@@ -117,7 +118,7 @@ def _text(title: str, results: StudyResults, figures: Figures) -> str:
         extras["objects"] = "count", ","
     if any(one.positive is not None for one in figures.counts.values()):
         extras["positive"] = "labelling_index", ".1%"
-    classes = [*results.report(figures)["classes"], {}]
+    classes: list[Report] = [*results.report(figures)["classes"], {}]
     rows = [
         (
             one.name,

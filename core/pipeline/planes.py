@@ -48,13 +48,18 @@ class Plane:
 
     @property
     def title(self) -> str:
-        depth = "maximum" if self.slice == MAXIMUM else self.slice and f"slice {self.slice}"
-        return ", ".join(filter(None, [self.series, self.time and f"time {self.time}", depth]))
+        return ", ".join(self._parts("time ", "slice ", "maximum"))
 
     def folder_in(self, image_folder: str) -> str:
-        depth = MAXIMUM if self.slice == MAXIMUM else self.slice and f"z{self.slice}"
-        name = "-".join(filter(None, [self.series, self.time and f"t{self.time}", depth]))
+        name = "-".join(self._parts("t", "z", MAXIMUM))
         return f"{image_folder}/{safe_name(name)}" if name else image_folder
+
+    def _parts(self, time: str, depth: str, maximum: str) -> list[str]:
+        parts = [self.series] if self.series else []
+        parts += [f"{time}{self.time}"] if self.time else []
+        if self.slice:
+            parts.append(maximum if self.slice == MAXIMUM else f"{depth}{self.slice}")
+        return parts
 
 
 def read_planes(

@@ -116,8 +116,8 @@ def _clean_up(project: Project, results: StudyResults) -> Iterator[str]:
 def _objects(project: Project, results: StudyResults) -> Iterator[str]:
     by_rules: dict[ObjectRules, list[str]] = {}
     for label in (one.label for one in results.quantities if one.kind == "count"):
-        one = results.classes[label]
-        by_rules.setdefault(one.objects or ObjectRules(), []).append(one.title)
+        own = results.classes[label].objects or ObjectRules()
+        by_rules.setdefault(own, []).append(results.titles[label])
     for rules, titles in by_rules.items():
         unit = "µm" if rules.pixel_size_um else "px"
         size = f"of {rules.size:.4g} {unit}" if rules.size else "found in each image"

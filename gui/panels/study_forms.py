@@ -44,7 +44,7 @@ class ImagesForm(_StudyForm):
         study = self.study
         self.folder = FolderField("The folder of images to measure")
         self.folder.text.setPlaceholderText("Drop a folder, or")
-        self.folder.entered.connect(lambda: self.folder.path and study.measure(self.folder.path))
+        self.folder.entered.connect(self._use_folder)
         self.rows.addRow(self.folder)
         self.start = button("Measure", "", self._start_or_cancel)
         self.recursive = self.add_tick(
@@ -95,6 +95,13 @@ class ImagesForm(_StudyForm):
         )
         self.others.setToolTip(plain_tip(others))
         self.rows.setRowVisible(self.others, bool(others))
+
+    def _use_folder(self) -> None:
+        """An emptied field ends the study."""
+        if folder := self.folder.path:
+            self.study.measure(folder)
+        else:
+            self.study.change(folder=None, out=None)
 
     def _start_or_cancel(self) -> None:
         if self.study.is_measuring or self.study.is_saving:

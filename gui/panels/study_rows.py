@@ -22,6 +22,9 @@ FADED = 0.35
 """The opacity of what is outdated or left out."""
 
 _MOST_PICTURES = 300
+_LEARNED_PLANE = (
+    "The classes are learned from this file, so the canvas shows the plane that teaches."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class StudyRows(QObject):
     def __init__(self, context: Context) -> None:
         super().__init__(context.study)
         self._document, self._study = context.document, context.study
+        self._display = context.display
         self.rows: list[StudyRow] = []
         self.columns: list[Column] = []
         self.current: int | None = None
@@ -64,10 +68,14 @@ class StudyRows(QObject):
         """A file that could not be read is only selected."""
         if 0 <= index < len(self.rows) and index != self.current:
             row, self.current = self.rows[index], index
-            self._open = row.entry.path, row.figures and row.figures.plane
+            plane = row.figures.plane if row.figures else None
+            self._open = row.entry.path, plane
             if not row.error:
                 self._on_canvas = row.entry.path
-                self._document.visit(row.entry.path, self._open[1])
+                self._document.visit(row.entry.path, plane)
+                is_learned = row.entry.path in [one.path for one in self._document.project.images]
+                if is_learned and plane and plane.title:
+                    self._display.tell(_LEARNED_PLANE)
             self.opened.emit()
             self.changed.emit()
 
@@ -137,7 +145,7 @@ class StudyRows(QObject):
     def _follow_canvas(self) -> None:
         path = self._document.entry.path if self._document.project.images else None
         if path != self._on_canvas:
-            self._on_canvas, self._open = path, path and (path, None)
+            self._on_canvas, self._open = path, (path, None) if path else None
             self._find_open()
 
     def _find_open(self) -> None:

@@ -58,8 +58,12 @@ class StudyStrip(QAbstractScrollArea):
 
     def event(self, event: QEvent) -> bool:
         """The arrows step through the images here, and not through the run."""
-        is_override = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
-        if is_override and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+        is_override = event.type() == QEvent.Type.ShortcutOverride
+        if (
+            is_override
+            and isinstance(event, QKeyEvent)
+            and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
+        ):
             event.accept()
             return True
         return super().event(event)

@@ -153,3 +153,11 @@ def test_plain_pages_are_slices_and_must_be_alike_to_be_projected(cli, tree):
     assert [(one["slice"], one["classes"][0]["share"]) for one in reports] == [(1, 0.2), (2, 0.4)]
     cli("apply p.chromaseg pages.tif --planes max --out o2", status=1)
     assert "pages differ in size" in cli.err
+
+
+def test_strokes_mark_only_the_slice_that_they_were_drawn_on(cli):
+    tifffile.imwrite("s.tif", np.stack([slide(), slide(0, 50, 50)]), photometric="rgb")
+    save(Path("marks.png"), np.repeat(np.uint8([[1, 2, 3]] * 60), [20, 30, 50], axis=1))
+    cli("learn s.tif --strokes marks.png --save p.chromaseg")
+    first, second = cli("apply p.chromaseg s.tif --planes all --out o --json")
+    assert first["classes"][0]["share"] == 0.2 and second["classes"][0]["share"] < 0.02

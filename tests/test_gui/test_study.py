@@ -3,7 +3,9 @@
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtTest import QTest
@@ -236,3 +238,15 @@ def test_a_folder_without_images_says_so_once(user, folder):
     user.click(user.controls.images.recursive, QPoint(6, 8))
     (message,) = user.errors()
     assert "no images in this folder" in message and not panel(user).rows.rows
+
+
+def test_a_row_of_a_stack_opens_its_own_plane(user, folder):
+    stack = np.stack([slide(10, 30, 60), slide(40, 30, 30)])
+    tifffile.imwrite(folder / "0.tif", stack, photometric="rgb")
+    user.drop(folder)
+    user.choose(user.controls.images.planes, "all")
+    assert cells(user, "Image")[:2] == ["0.tif (slice 1)", "0.tif (slice 2)"]
+    for index, pixels in ((1, 2400), (0, 600)):
+        panel(user).rows.open(index)
+        user.settle()
+        assert user.class_map.counts[0] == pixels and panel(user).rows.current == index
