@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from core import __version__
 from core.base.checks import require_choice, require_range
-from core.cli import comparing, experiments, measuring, segmenting
+from core.cli import comparing, counting, experiments, measuring, segmenting
 from core.cli.inputs import mask_options
 from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Settings
 from core.errors import UserError
@@ -20,6 +20,7 @@ from core.features.placement import Placement
 from core.images.formats.depth import LARGEST_VALUE
 from core.images.read_options import ReadOptions
 from core.images.truth.options import ReadAs
+from core.objects.intensity import STAIN_TITLES
 from core.project.project import Project
 from core.project.scale import LENGTH_UNITS, TypedScale
 from core.regions.exclusion import ExcludedColor
@@ -61,6 +62,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     sub = command("segment", segmenting.segment, "fit each image by itself")
     _add_truth(sub)
+    _add_objects(sub)
     _repeatable(
         sub, "--strokes", Path, "FILE", "cut out what this label image marks, 0 being blank"
     )
@@ -73,6 +75,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     sub = command("learn", measuring.learn, "fit one set of classes to all the images")
     _add_truth(sub)
+    _add_objects(sub)
     _repeatable(sub, "--strokes", Path, "FILE", "find all that is like this label image's marks")
     sub.add_argument("--color-only", action="store_true", help="teach without neighborhoods")
     _add(sub, "--save", Path, "PROJECT", "the .chromaseg file to write", required=True)
@@ -170,6 +173,17 @@ def _add_fitting(parser: Parser) -> None:
     _add(group, "--value-range", _range, "LOW,HIGH", "black and white in deep color images")
 
 
+def _add_objects(parser: Parser) -> None:
+    group = parser.add_argument_group("objects")
+    _repeatable(group, "--count", _class, "CLASS", "count this class, by name, number or #RRGGBB")
+    _add(group, "--object-size", float, "DIAMETER", "of one object, in µm or else pixels (found)")
+    group.add_argument("--no-split", action="store_true", help="leave touching objects joined")
+    group.add_argument("--keep-holes", action="store_true", help="do not fill holes in objects")
+    _repeatable(group, "--object-filter", counting.typed_limits, "COLUMN:LOW,HIGH", "as area:20,")
+    group.add_argument("--stains", type=str.lower, choices=STAIN_TITLES, help="measure densities")
+    _add(group, "--positive", counting.typed_threshold, "COLUMN:LEVEL", "as dab:0.03 or GFP:500")
+
+
 def _add_truth(parser: Parser) -> None:
     group = parser.add_mutually_exclusive_group()
     _repeatable(group, "--truth", Path, "FILE", "a mask")
@@ -211,6 +225,7 @@ def _complete(options: argparse.Namespace) -> None:
         min_speck=options.min_speck,
         smooth=options.smooth,
         mask_options=mask_options(options),
+        stains=getattr(options, "stains", None) or "none",
     )
 
 
@@ -261,6 +276,10 @@ def _color(text: str) -> tuple[float, float, float]:
         raise ValueError
     red, green, blue = bytes.fromhex("".join(digit * (6 // len(match[1])) for digit in match[1]))
     return float(red), float(green), float(blue)
+
+
+def _class(text: str) -> str | tuple[float, float, float]:
+    return _color(text) if text.startswith("#") else text.strip()
 
 
 def _placed_color(text: str) -> Placement:

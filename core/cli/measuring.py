@@ -11,6 +11,7 @@ from core.base.arrays import EXCLUDED, Array, Floats
 from core.base.files import guard, inputs_at
 from core.base.parallel import map_items
 from core.cli.console import Console, figure, table
+from core.cli.counting import with_typed_rules
 from core.cli.inputs import entry_of, images_of, load_images, mask_options, masks_of, strokes_of
 from core.cli.scoring import print_means, report_tables, truth_text
 from core.errors import UserError
@@ -52,6 +53,7 @@ def learn(options: Namespace, console: Console) -> None:
     guard([options.save], inputs_at(files), options.overwrite)
     analysis = _learned(load_images(entries, options, console), list(strokes.values()), options)
     analysis = analyze(with_typed_classes(analysis, options.name, options.background), 0, analysis)
+    analysis = with_typed_rules(analysis, options)
     project = fitted_project(analysis)
     write_project(options.save, project)
     _report_classes(analysis, project, options, console)

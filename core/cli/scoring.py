@@ -10,7 +10,11 @@ from core.study.run_tables import SavedTables, ScoreRow
 
 
 def scores_text(scores: Report) -> str:
-    return table([SCORE_COLUMNS, [figure(scores[name]) for name in SCORE_COLUMNS]])
+    text = table([SCORE_COLUMNS, [figure(scores[name]) for name in SCORE_COLUMNS]])
+    if "object_f1" in scores:
+        text += f"\n  {scores['count']:,.0f} objects, of {scores['true_count']:,.0f} true ones"
+        text += f": F1 {figure(scores['object_f1'])} at an IoU of 0.5"
+    return text
 
 
 def truth_text(truth: Report) -> str:

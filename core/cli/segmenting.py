@@ -5,10 +5,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from core.base.file_names import short_names
 from core.cli.console import Console, figure, table
+from core.cli.counting import counts_text, with_typed_rules
 from core.cli.inputs import entry_of, images_of, in_turn, load_images, strokes_of
 from core.cli.scoring import print_means, truth_text
 from core.cli.segment_output import ExportWriter, image_exports, output_folder
@@ -17,6 +19,7 @@ from core.evaluation.judgment import Judgment
 from core.export.report import (
     Report,
     analysis_report,
+    objects_report,
     silhouette_report,
     truth_report,
 )
@@ -60,7 +63,8 @@ def _segment_one(
     truths = start.read_truths()
     sweeping, means = len(options.k) > 1, list[float | None]()
     began = time.perf_counter()
-    for analysis in _analyses(start, strokes, options):
+    for fitted in _analyses(start, strokes, options):
+        analysis = with_typed_rules(fitted, options)
         seconds = {"load": start.loaded.load_seconds}
         seconds["segment"] = start.seconds + time.perf_counter() - began
         report: Report = analysis_report(analysis) | {"seconds": seconds}
@@ -71,8 +75,11 @@ def _segment_one(
         if options.silhouette or sweeping or (options.out and options.truth_dir):
             with _timed(seconds, "silhouette"):
                 report["silhouette"] = silhouette_report(judgment.silhouette)
+        report |= objects_report(judgment, "objects" in (options.export or ()))
         if truths:
-            report["truth"] = truth_report(truths, judgment.scores)
+            report["truth"] = truth_report(
+                truths, judgment.scores, partial(getattr, judgment, "objects")
+            )
         if options.out:
             with console.working_on(image), _timed(seconds, "export"):  # The figures still count.
                 export(judgment)
@@ -130,6 +137,8 @@ def _text(image: Path, analysis: Analysis, report: Report) -> str:
         f"  {outcome} · {report['seconds']['segment']:.3f} s",
         table(rows if report["pixel_size_um"] else [row[:-1] for row in rows]),
     ]
+    if "objects" in report:
+        lines.append(counts_text(report["objects"]))
     if trap := analysis.result()[0].trap:
         lines.append(f"  {trap.sentence}")
     if values := report.get("silhouette"):

@@ -14,6 +14,7 @@ from core.evaluation.scores import Scores, score
 from core.evaluation.silhouette import Silhouette
 from core.images.truth import Truth
 from core.pipeline.analysis import Analysis
+from core.pipeline.objects import Objects, find_objects
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,10 @@ class Judgment:
             )
             for label in np.flatnonzero(class_map.counts[: len(class_map.classes)]).tolist()
         }
+
+    @lazy
+    def objects(self) -> Objects:
+        return find_objects(self.analysis.result()[1], self.analysis.project, self.analysis.entry)
 
     @lazy
     def scores(self) -> list[Scores]:

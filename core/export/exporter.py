@@ -16,6 +16,7 @@ from core.clustering.segmentation import Segmentation
 from core.clustering.settings import ALGORITHMS
 from core.evaluation.judgment import Judgment
 from core.export import layers, pictures
+from core.export.objects import OBJECT_FILES, write_objects
 from core.export.ora import write_ora
 from core.export.palettes import PALETTE_FILES, write_palettes
 from core.export.records import (
@@ -34,6 +35,7 @@ from core.export.version_1 import version_1_files
 from core.images.srgb import Rgb, as_rgb
 from core.pipeline.class_map import ClassMap
 from core.pipeline.labeling import NO_CLEAN_UP, CleanUp
+from core.pipeline.objects import Objects
 from core.render.comparison import Comparison
 
 
@@ -55,6 +57,7 @@ KINDS = {
     "tiff": Kind("Layer stack for Fiji", ("layers.tif",)),
     "masks": Kind("Black and white masks", ("masks",)),
     "labels": Kind("Label image", ("labels.png",)),
+    "objects": Kind("Objects, as a table and labels", OBJECT_FILES),
     "segmented": Kind("Segmented picture", ("segmented.png",)),
     "overlay": Kind("Outlines on the original", ("overlay.png",)),
     "table": Kind("Table and settings", ("clusters.xlsx", "clusters.csv", "run.json")),
@@ -83,6 +86,8 @@ class Exporter:
     """Layers that the composite, the vectors and the palette leave out."""
     clean_up: CleanUp = NO_CLEAN_UP
     """For the animation's last frame."""
+    objects: Callable[[], Objects | None] = lambda: None
+    """Finds them, for the exports that need them."""
     remarks: list[str] = field(default_factory=list)
     """What the user should know about the files, once they are written."""
 
@@ -95,7 +100,15 @@ class Exporter:
             return repeatable_report(judgment.analysis) | judgment_report(judgment)
 
         clean_up = CleanUp.of(judgment.analysis.project)
-        return cls(class_map, report, runs, false_colors, slide, clean_up=clean_up)
+        return cls(
+            class_map,
+            report,
+            runs,
+            false_colors,
+            slide,
+            clean_up=clean_up,
+            objects=lambda: judgment.objects,
+        )
 
     def files(self, kind: str) -> list[str]:
         if kind in _FOLDERS:
@@ -152,6 +165,8 @@ class Exporter:
         )
         if class_map.recolors or self.hidden or class_map.stack != sorted(class_map.stack):
             details += class_map.recolors, sorted(self.hidden), class_map.stack
+        if any(rules := [one.objects for one in class_map.classes]):
+            details += (rules,)
         labels = np.ascontiguousarray(class_map.labels).data
         return isal_zlib.crc32(labels, isal_zlib.crc32(ascii(details).encode()))
 
@@ -171,6 +186,10 @@ class Exporter:
             source, classes = self.class_map.image.path, self.class_map.classes
             swatches = [(classes[label].name, color) for label, color in self._visible_colors()]
             write_palettes(path.parent, source.stem if source else "", swatches)
+        elif kind == "objects":
+            objects = self.objects()
+            assert objects is not None
+            write_objects(path.parent, objects)
         elif kind == "composite":
             write_composite(path, self.class_map, self.hidden)
         elif kind == "ora":

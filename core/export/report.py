@@ -1,6 +1,6 @@
 """Results as JSON values, for `run.json` and the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from core.base.arrays import Array
 from core.clustering.segmentation import Segmentation
 from core.clustering.traps import Trap
 from core.evaluation.judgment import Judgment
+from core.evaluation.object_scores import score_objects
 from core.evaluation.scores import Scores, joined_spread, mean_and_range
 from core.evaluation.silhouette import Silhouette, band
 from core.images.srgb import hex_color
@@ -20,6 +21,7 @@ from core.models.fitted import FittedModel
 from core.pipeline.analysis import Analysis
 from core.pipeline.class_map import ClassMap
 from core.pipeline.fitting import fitted_teaching
+from core.pipeline.objects import Objects, class_intensities, counts_objects
 from core.pipeline.teaching_edits import without_teaching
 from core.project.file import project_json
 
@@ -130,8 +132,27 @@ def repeatable_report(analysis: Analysis) -> Report:
 
 
 def judgment_report(judgment: Judgment) -> Report:
-    scored = {"truth": truth_report(judgment.truths, judgment.scores)} if judgment.truths else {}
-    return {"silhouette": silhouette_report(judgment.silhouette), **scored}
+    report = {"silhouette": silhouette_report(judgment.silhouette)} | objects_report(judgment)
+    if judgment.truths:
+        report["truth"] = truth_report(judgment.truths, judgment.scores, lambda: judgment.objects)
+    return report
+
+
+def objects_report(judgment: Judgment, is_asked: bool = False) -> Report:
+    """The counts if a class has rules, and the classes' intensities if there are stains."""
+    project, class_map = judgment.analysis.project, judgment.analysis.result()[1]
+    report: Report = {}
+    if is_asked or counts_objects(project):
+        counts = judgment.objects.per_class().items()
+        report["objects"] = [{"class": class_map.names[n], **vars(one)} for n, one in counts]
+    if report or project.stains != "none":
+        columns = class_intensities(class_map, project).items()
+        report["intensities"] = [
+            {"class": name}
+            | {column: None if np.isnan(means[n]) else float(means[n]) for column, means in columns}
+            for n, name in enumerate(class_map.names)
+        ]
+    return report
 
 
 def silhouette_report(silhouette: Silhouette | None) -> Report | None:
@@ -149,9 +170,17 @@ def silhouette_report(silhouette: Silhouette | None) -> Report | None:
     }
 
 
-def truth_report(truths: Sequence[Truth], scores: Sequence[Scores]) -> Report:
+def truth_report(
+    truths: Sequence[Truth],
+    scores: Sequence[Scores],
+    objects: Callable[[], Objects | None] = lambda: None,
+) -> Report:
     """Means over the segmentations, with the first one's confusion matrix."""
     spread, joined = mean_and_range([one.summary() for one in scores]), joined_spread(scores)
+    numbered = [pair for pair in zip(truths, scores, strict=True) if pair[0].objects is not None]
+    if numbered and (ours := objects()) is not None:
+        matches = (score_objects(ours, truth, one.class_of_group) for truth, one in numbered)
+        spread |= mean_and_range(one.summary() for one in matches)
     return {
         **{name: values and values[0] for name, values in spread.items()},
         "confusion": scores[0].confusion.tolist(),

@@ -26,7 +26,7 @@ def with_typed_classes(
 ) -> Project:
     def edit(classes: Sequence[MappedClass]) -> list[MappedClass]:
         def index_of(rgb: Rgb) -> int:
-            cluster = (_taught_class_of if analysis.is_taught else _cluster_of)(analysis, rgb)
+            cluster = _member_of(analysis, rgb)
             return next(index for index, one in enumerate(edited) if cluster in one.clusters)
 
         edited = list(classes)
@@ -43,6 +43,15 @@ def with_typed_classes(
         return edited
 
     return with_classes(analysis, edit)
+
+
+def class_of_color(analysis: Analysis, rgb: Rgb) -> int:
+    member, classes = _member_of(analysis, rgb), analysis.result()[1].classes
+    return next(label for label, one in enumerate(classes) if member in one.clusters)
+
+
+def _member_of(analysis: Analysis, rgb: Rgb) -> int:
+    return (_taught_class_of if analysis.is_taught else _cluster_of)(analysis, rgb)
 
 
 def _taught_class_of(analysis: Analysis, rgb: Rgb) -> int:

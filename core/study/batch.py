@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress, repeat
 from pathlib import Path
 from threading import Event
@@ -26,6 +27,7 @@ from core.export.tables import MEASURE_COLUMNS, Row, measure_cells
 from core.images.truth import read_truths
 from core.pipeline.class_map import Measure
 from core.pipeline.classifier import Classifier
+from core.pipeline.objects import find_objects
 from core.study.run_tables import (
     AREAS,
     RESULTS,
@@ -135,19 +137,21 @@ class Batch:
             class_map, flags = self.classifier.classify(image)
             report = {**image_report(class_map), **classes_report(class_map), "flags": flags}
             seconds = {"load": loaded - began, "segment": time.perf_counter() - loaded}
+            project, entry = self.classifier.project, self.classifier.entry_of(path)
+            objects = cache(lambda: find_objects(class_map, project, entry))
             # For an image without masks, `masks_of` is called again to raise its error.
             masks = self.masks_of and (self._masks.get(path) or self.masks_of(path))
             size, k = (image.height, image.width), len(class_map.classes)
             if truths := read_truths(masks or (), *size, self.classifier.project.mask_options):
                 scores = [score(class_map.labels, k, truth) for truth in truths]
-                report["truth"] = truth_report(truths, scores)
+                report["truth"] = truth_report(truths, scores, objects)
         except EXPECTED_ERRORS as error:
             return Outcome(path, name, error=cause(error))
         problem = ""
         if self.exports:
             began = time.perf_counter()
             try:
-                exporter = Exporter(class_map, lambda: report)
+                exporter = Exporter(class_map, lambda: report, objects=objects)
                 exporter.write(folder, self.exports, self._inputs, self.overwrite, _BATCH)
             except EXPECTED_ERRORS as error:
                 problem = cause(error)

@@ -9,6 +9,7 @@ from pathlib import Path
 from core.base.claims import writing_to
 from core.base.files import Inputs, Staging, guard, whole_file
 from core.errors import UserError
+from core.evaluation.object_scores import OBJECT_SCORES
 from core.export.records import Record, commit_recorded, recorded_files
 from core.export.report import Report
 from core.export.tables import SCORE_COLUMNS, Row, write_table
@@ -29,13 +30,24 @@ class ScoreRow:
 
     @classmethod
     def of(cls, image: str, k: int, truth: Report, silhouette: float | None = None) -> "ScoreRow":
-        return cls(image, k, {name: truth[name] for name in SCORE_COLUMNS}, silhouette)
+        names = *SCORE_COLUMNS, *(name for name in OBJECT_SCORES if name in truth)
+        return cls(image, k, {name: truth[name] for name in names}, silhouette)
 
 
 def score_table(rows: Sequence[ScoreRow]) -> list[Row]:
+    more = OBJECT_SCORES if any(OBJECT_SCORES[0] in one.scores for one in rows) else ()
     return [
-        ("image", "k", *SCORE_COLUMNS, "silhouette"),
-        *((one.image, one.k, *one.scores.values(), one.silhouette) for one in rows),
+        ("image", "k", *SCORE_COLUMNS, "silhouette", *more),
+        *(
+            (
+                one.image,
+                one.k,
+                *map(one.scores.get, SCORE_COLUMNS),
+                one.silhouette,
+                *map(one.scores.get, more),
+            )
+            for one in rows
+        ),
     ]
 
 
