@@ -7,10 +7,10 @@ from dataclasses import replace
 from core.base.checks import require_range
 from core.base.wording import listed
 from core.cli.console import Console, figure, table
+from core.cli.counting import counts_text
 from core.cli.inputs import images_of, mask_options, masks_of
 from core.cli.scoring import print_means, report_tables, truth_text
 from core.errors import UserError
-from core.export.report import Report
 from core.models.classes import MappedClass
 from core.pipeline.classifier import Classifier
 from core.pipeline.warm_up import load_for_commands
@@ -111,26 +111,24 @@ def _denominator(given: Sequence[str], classes: Sequence[MappedClass]) -> Denomi
 
 
 def _text(title: str, results: StudyResults, figures: Figures) -> str:
-    extras = {}
-    if results.study.denominator not in ("all", "foreground"):
-        extras[f"of {results.denominator_title}"] = "share_of_denominator", ".1%"
-    if figures.counts:
-        extras["objects"] = "count", ","
-    if any(one.positive is not None for one in figures.counts.values()):
-        extras["positive"] = "labelling_index", ".1%"
-    classes: list[Report] = [*results.report(figures)["classes"], {}]
-    rows = [
-        (
-            one.name,
-            f"{one.pixels:,}",
-            f"{one.share:.1%}",
-            figure(one.share_of_foreground, ".1%"),
-            figure(one.area, ",.6g"),
-            *(figure(more.get(key), style) for key, style in extras.values()),
-        )
-        for one, more in zip(results.measures(figures), classes, strict=True)
+    rows: list[list[object]] = [
+        ["class", "pixels", "share", "of foreground", "µm²", f"of {results.denominator_title}"]
     ]
-    lines = [title, table([("class", "pixels", "share", "of foreground", "µm²", *extras), *rows])]
+    for label, one in enumerate(results.measures(figures)):
+        rows.append(
+            [
+                one.name,
+                f"{one.pixels:,}",
+                f"{one.share:.1%}",
+                figure(one.share_of_foreground, ".1%"),
+                figure(one.area, ",.6g"),
+                figure(results.value("share", label, figures), ".1%"),
+            ]
+        )
+    is_usual = results.study.denominator in ("all", "foreground")
+    lines = [title, table([row[:-1] for row in rows] if is_usual else rows)]
+    if figures.counts:
+        lines.append(counts_text(results.report(figures)["objects"]))
     if figures.truth:
         lines.append(truth_text(figures.truth))
     return "\n".join([*lines, *(f"  Check this image: {flag}." for flag in figures.flags)])

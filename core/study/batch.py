@@ -121,50 +121,50 @@ class Batch:
         guard(at_stake, self._inputs, self.overwrite)
 
     def _outcome(self, journal: Journal, image: ListedImage) -> Outcome:
-        method, path, place = self.method, image.path, self._places[image.path]
-        masks, names = self._masks.get(path, ()), tuple(one.title for one in method.classes)
-        problems, seconds = list[str](), dict.fromkeys(("load", "segment"), 0.0)
-
-        def export(figures: Figures, class_map: ClassMap, objects: Objects | None) -> None:
-            if method.exports:
-                began = time.perf_counter()
-                try:
-                    folder = figures.plane.folder_in(image.folder)
-                    exporter = Exporter(class_map, dict)
-                    self._exports.write(exporter, folder, self.overwrite, self._is_same_study)
-                except EXPECTED_ERRORS as error:
-                    problems.append(cause(error, path))
-                seconds["export"] = seconds.get("export", 0) + time.perf_counter() - began
-
+        method, place = self.method, self._places[image.path]
+        earlier, names = self._resumed.get(place), tuple(one.title for one in method.classes)
         try:
-            earlier = self._resumed.get(place)
             if earlier and self._is_up_to_date(earlier, image):
-                if earlier.class_names != names and method.exports:
-                    for one in earlier.measured.planes:
-                        self._exports.rename_classes(one.plane.folder_in(image.folder), names)
-                    journal.add(Entry(place, earlier.measured, image.folder, method.look, names))
-                return Outcome(image, earlier.measured, "", True, seconds)
-            measured = self.known.get(path)
-            if measured and self._can_export(measured, path):
-                is_reused, kept = True, self.kept_labels
-                for figures, class_map in (
-                    kept.class_maps(path, method) if kept and method.exports else ()
-                ):
-                    objects = (
-                        method.objects_of(class_map, path) if "objects" in method.exports else None
-                    )
-                    export(figures, class_map, objects)
+                outcome = Outcome(image, earlier.measured, is_reused=True)
+                if earlier.class_names == names or not method.exports:
+                    return outcome
+                for folder in _folders_of(earlier.measured, image.folder):
+                    self._exports.rename_classes(folder, names)
             else:
-                # For an image without masks, `masks_of` is called again to raise its error.
-                measured, taken = method.measure(
-                    path, lambda: masks or (self.masks_of(path) if self.masks_of else ()), export
-                )
-                is_reused, seconds = False, taken | {k: v for k, v in seconds.items() if v}
+                outcome = self._renewed(image)
         except EXPECTED_ERRORS as error:
-            return Outcome(image, error=cause(error, path))
-        if not problems:
-            journal.add(Entry(place, measured, image.folder, method.look, names))
-        return Outcome(image, measured, "".join(problems[:1]), is_reused, seconds)
+            return Outcome(image, error=cause(error, image.path))
+        if outcome.measured and not outcome.error:
+            journal.add(Entry(place, outcome.measured, image.folder, method.look, names))
+        return outcome
+
+    def _renewed(self, image: ListedImage) -> Outcome:
+        """Exports an image, and measures it unless its figures are `known`."""
+        method, path, problems, exporting = self.method, image.path, list[str](), list[float]()
+
+        def export(figures: Figures, class_map: ClassMap, objects: Callable[[], Objects]) -> None:
+            if not method.exports:
+                return
+            began, folder = time.perf_counter(), figures.plane.folder_in(image.folder)
+            try:
+                exporter = Exporter(class_map, dict, objects=objects)
+                self._exports.write(exporter, folder, self.overwrite, self._is_same_study)
+            except EXPECTED_ERRORS as error:  # The figures still count.
+                problems.append(cause(error, path))
+            exporting.append(time.perf_counter() - began)
+
+        def masks() -> Sequence[Path]:
+            """For an image without any, `masks_of` is called again to raise its error."""
+            return self._masks.get(path) or (self.masks_of(path) if self.masks_of else ())
+
+        if (known := self.known.get(path)) and self._can_export(known, path):
+            if self.kept_labels and method.exports:
+                for figures, class_map in self.kept_labels.class_maps(path, method):
+                    export(figures, class_map, method.objects_of(class_map, path))
+            return Outcome(image, known, "".join(problems[:1]), is_reused=True)
+        measured, seconds = method.measure(path, masks, export)
+        seconds |= {"export": sum(exporting)} if exporting else {}
+        return Outcome(image, measured, "".join(problems[:1]), seconds=seconds)
 
     def _is_up_to_date(self, earlier: Entry, image: ListedImage) -> bool:
         method, folders = self.method, _folders_of(earlier.measured, image.folder)

@@ -91,7 +91,7 @@ class Outcome:
     """Beside figures, it says why the image's own files could not be written."""
     is_reused: bool = False
     """Whether it was measured earlier."""
-    seconds: dict[str, float] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=lambda: {"load": 0.0, "segment": 0.0})
 
     @property
     def planes(self) -> tuple[Figures, ...]:

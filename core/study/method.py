@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ NOT_SCORED = "a mask cannot be matched to several planes, so it was not scored"
 _NAMELESS_EXPORTS = {"labels", "overlay", "segmented"}
 """They need not be drawn again when a class is renamed."""
 
-Receiver = Callable[[Figures, ClassMap, Objects | None], None]
+Receiver = Callable[[Figures, ClassMap, Callable[[], Objects]], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +111,9 @@ class Method:
             return iter([(Plane(), self.classifier.read(path))])
         return read_planes(path, self.project)
 
-    def objects_of(self, class_map: ClassMap, path: Path) -> Objects | None:
-        if not self.counts_objects:
-            return None
-        return find_objects(class_map, self.project, self.entry_of(path))
+    def objects_of(self, class_map: ClassMap, path: Path) -> Callable[[], Objects]:
+        """They are found when first asked for."""
+        return cache(lambda: find_objects(class_map, self.project, self.entry_of(path)))
 
     def measure(
         self, path: Path, masks_of: Callable[[], Sequence[Path]], each: Receiver
@@ -144,25 +144,27 @@ class Method:
         return MeasuredFile(digest, tuple(stamps), tuple(planes)), seconds
 
     def _scored(
-        self, class_map: ClassMap, objects: Objects | None, masks: Sequence[Path]
+        self, class_map: ClassMap, objects: Callable[[], Objects], masks: Sequence[Path]
     ) -> Report | None:
         image, k = class_map.image, len(class_map.classes)
         truths = read_truths(masks, image.height, image.width, self.project.mask_options)
         if not truths:
             return None
-        return truth_report(truths, [score(class_map.labels, k, truth) for truth in truths])
+        return truth_report(
+            truths, [score(class_map.labels, k, truth) for truth in truths], objects
+        )
 
     def _figures(
         self,
         plane: Plane,
         class_map: ClassMap,
-        objects: Objects | None,
+        objects: Callable[[], Objects],
         flags: Sequence[str],
         truth: Report | None,
     ) -> Figures:
         image, counts = class_map.image, class_map.counts
         means = {} if self.table_alone else class_intensities(class_map, self.project)
-        per_class = {} if objects is None else objects.per_class()
+        per_class = objects().per_class() if self.counts_objects else {}
         return Figures(
             plane,
             image.width,

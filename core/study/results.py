@@ -159,7 +159,7 @@ class StudyResults:
                 "labelling_index": is_judged,
             }
             for kind in filter(present.get, present):
-                shown, of = _KIND_TITLES.get(kind, kind), partial(self._value, kind, label)
+                shown, of = _KIND_TITLES.get(kind, kind), partial(self.value, kind, label)
                 quantities.append(Quantity(f"{title}_{kind}", f"{title} {shown}", kind, label, of))
             for name in intensities if label < len(self.classes) else ():
                 shown, of = name.replace("_", " "), partial(_intensity, name, label)
@@ -190,13 +190,8 @@ class StudyResults:
         """As the command line prints it."""
         *measures, unclassified = self.measures(figures)
         classes = [dict(vars(one)) for one in measures]
-        for label, count in figures.counts.items():
-            classes[label]["count"] = count.objects
-            if count.positive is not None:
-                classes[label]["positive"] = count.positive
-                classes[label]["labelling_index"] = count.labelling_index
         for label, one in enumerate(classes if self.study.denominator != "all" else ()):
-            one["share_of_denominator"] = self._value("share", label, figures)
+            one["share_of_denominator"] = self.value("share", label, figures)
         names = "width", "height", "pixel_size_um", "pixel_size_source"
         return {
             **{name: getattr(figures, name) for name in names},
@@ -204,8 +199,23 @@ class StudyResults:
             "classes": classes,
             "unclassified": unclassified.share,
             "flags": list(figures.flags),
+            **self._objects_report(figures),
             **({"truth": figures.truth} if figures.truth else {}),
         }
+
+    def _objects_report(self, figures: Figures) -> Report:
+        """In the form that `segment` has."""
+        objects = [
+            {"class": self.titles[label], "count": one.objects, "positive": one.positive}
+            | {"labelling_index": one.labelling_index}
+            for label, one in figures.counts.items()
+        ]
+        intensities = [
+            {"class": title} | {name: means[label] for name, means in figures.intensities.items()}
+            for label, title in enumerate(self.titles[:-1] if figures.intensities else ())
+        ]
+        parts = {"objects": objects, "intensities": intensities}
+        return {name: part for name, part in parts.items() if part}
 
     def areas_table(self) -> list[Row]:
         """A row for each picture and class. Later columns appear only where they say something."""
@@ -228,7 +238,7 @@ class StudyResults:
             tail = figures.pixel_size_um, "; ".join(row.flags), error, figures.pixel_size_source
             for label, one in enumerate(self.measures(figures)):
                 if one.pixels or label < len(self.classes):
-                    more = (self._value(kind, label, figures) for kind in extras)
+                    more = (self.value(kind, label, figures) for kind in extras)
                     table.append((name, *measure_cells(one), *tail, *place, *more, *corrected))
         return table
 
@@ -268,7 +278,7 @@ class StudyResults:
         blank = [None] * (self.depth - len(levels))
         return *levels, *blank, *(plane and getattr(plane, name) for name in self.plane_columns)
 
-    def _value(self, kind: Kind, label: int, figures: Figures) -> float | None:
+    def value(self, kind: Kind, label: int, figures: Figures) -> float | None:
         pixels, size = figures.pixels, figures.pixel_size_um
         if kind == "pixels":
             return pixels[label]

@@ -105,7 +105,7 @@ def test_objects_are_counted_and_gathered(cli, tree):
         save(Path(f"cells/{count}/007.png"), pixels)
     edit_project(counting)
     reports = cli("apply p.chromaseg cells --recursive --out o --export objects --json")
-    assert [one["classes"][0]["count"] for one in reports] == [2, 4]
+    assert [one["objects"][0]["count"] for one in reports] == [2, 4]
     rows = [(r["Stain_count"], r["Stain_labelling_index"]) for r in read_csv("o/images.csv")]
     assert rows == [("2", "0.5"), ("4", "0.25")]
     place = {"image": "4/007.png", "level_1": "4"}
