@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from core.base.checks import require_range
 from core.base.wording import listed
@@ -16,13 +17,17 @@ from core.pipeline.classifier import Classifier
 from core.pipeline.warm_up import load_for_commands
 from core.project.file import read_project
 from core.project.study import Denominator, denominator_of
-from core.study.batch import Batch
-from core.study.figures import Figures, Outcome
-from core.study.results import StudyResults, StudyRow
 from core.study.run_tables import ScoreRow
+
+if TYPE_CHECKING:
+    from core.study.figures import Figures, Outcome
+    from core.study.results import StudyResults
 
 
 def apply(options: Namespace, console: Console) -> None:
+    from core.study.batch import Batch  # Only now, so that no other command waits for it.
+    from core.study.results import StudyResults, StudyRow
+
     load_for_commands()
     classifier = _classifier(options)
     study = classifier.project.study
@@ -45,7 +50,7 @@ def apply(options: Namespace, console: Console) -> None:
     scores: list[ScoreRow] = []
     reused: list[bool] = []
 
-    def finished(outcome: Outcome) -> None:
+    def finished(outcome: "Outcome") -> None:
         path = outcome.image.path
         rows = StudyRow.all_of(outcome, entry := batch.method.entry_of(path))
         reused.append(outcome.is_reused)
@@ -110,7 +115,7 @@ def _denominator(given: Sequence[str], classes: Sequence[MappedClass]) -> Denomi
     return denominator_of([by_title[name.casefold()] for name in names])
 
 
-def _text(title: str, results: StudyResults, figures: Figures) -> str:
+def _text(title: str, results: "StudyResults", figures: "Figures") -> str:
     rows: list[list[object]] = [
         ["class", "pixels", "share", "of foreground", "µm²", f"of {results.denominator_title}"]
     ]

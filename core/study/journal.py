@@ -104,7 +104,7 @@ def _lines(path: Path) -> Iterator[Line]:
                 for text in file:
                     checkpoint()
                     with suppress(ValueError, RecursionError):
-                        yield msgspec.convert(json.loads(text), Line)
+                        yield msgspec.convert(json.loads(text), Line, str_keys=True)
 
 
 class Journal:

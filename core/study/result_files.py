@@ -10,7 +10,6 @@ from core.base.files import Inputs, real_path
 from core.base.lazy import lazy
 from core.export.tables import Row, write_csv, write_sheets
 from core.project.file import project_text
-from core.study.groups import Groups
 from core.study.image_list import ImageList
 from core.study.method import Method
 from core.study.results import StudyResults
@@ -54,6 +53,7 @@ class ResultFiles:
         if scores:
             contents |= dict.fromkeys((SCORES, SCORES_WORKBOOK), score_table(scores))
         if complete and not self.method.table_alone:
+            from core.study.groups import Groups
             from core.study.report_page import ReportPage
 
             groups = Groups(results, results.quantities)

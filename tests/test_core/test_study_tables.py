@@ -156,8 +156,9 @@ def test_plain_pages_are_slices_and_must_be_alike_to_be_projected(cli, tree):
 
 
 def test_strokes_mark_only_the_slice_that_they_were_drawn_on(cli):
-    tifffile.imwrite("s.tif", np.stack([slide(), slide(0, 50, 50)]), photometric="rgb")
+    tifffile.imwrite("s.tif", np.stack([slide(), slide(10, 30, 60)]), photometric="rgb")
     save(Path("marks.png"), np.repeat(np.uint8([[1, 2, 3]] * 60), [20, 30, 50], axis=1))
     cli("learn s.tif --strokes marks.png --save p.chromaseg")
     first, second = cli("apply p.chromaseg s.tif --planes all --out o --json")
-    assert first["classes"][0]["share"] == 0.2 and second["classes"][0]["share"] < 0.02
+    assert first["classes"][0]["share"] == 0.2
+    assert second["classes"][0]["share"] == pytest.approx(0.1, abs=0.02)
