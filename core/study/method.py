@@ -5,7 +5,7 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,7 @@ class Method:
     classifier: Classifier
     table_alone: bool = False
     """Without the intensities and the thumbnail, which `areas.csv` has no use for."""
+    _entries: dict[Path, ProjectImage] = field(default_factory=dict, init=False)
 
     @property
     def project(self) -> Project:
@@ -92,7 +93,9 @@ class Method:
         return _digest(classes, self.project.channel_display, sorted(self.exports))
 
     def entry_of(self, path: Path) -> ProjectImage:
-        return self.classifier.entry_of(path) or ProjectImage(path)
+        if path not in self._entries:  # Finding one resolves its path, which is slow.
+            self._entries[path] = self.classifier.entry_of(path) or ProjectImage(path)
+        return self._entries[path]
 
     def digest_for(self, entry: ProjectImage) -> str:
         return self._own_digests.get(entry.path, self.digest)
