@@ -15,7 +15,7 @@ from core.objects.rules import Limits, ObjectRules, Threshold
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.editing import with_classes
 from core.pipeline.naming import class_of_color
-from core.project.scale import reduction
+from core.pipeline.objects import rules_as_stored
 
 
 def typed_limits(text: str) -> Limits:
@@ -38,8 +38,7 @@ def with_typed_rules(analysis: Analysis, options: Namespace) -> Analysis:
     if rules == ObjectRules() and not options.count:
         return analysis
     class_map = analysis.result()[1]
-    size, classes = class_map.scale.pixel_size_um, dict(enumerate(class_map.classes))
-    rules = replace(rules, pixel_size_um=size and size / reduction(class_map.image))
+    rules, classes = rules_as_stored(rules, class_map), dict(enumerate(class_map.classes))
     chosen = (
         [_label_of(one, analysis) for one in options.count]
         or [label for label, one in classes.items() if one.objects]

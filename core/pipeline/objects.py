@@ -15,14 +15,12 @@ from core.objects.edits import apply_edits
 from core.objects.intensity import mean_intensities
 from core.objects.rules import FILTERED_COLUMNS, ObjectRules
 from core.objects.shapes import Moments, outlines
+from core.objects.specks import specks
 from core.objects.splitting import separate
 from core.pipeline.class_map import ClassMap
 from core.project.images import ProjectImage
 from core.project.project import Project
 from core.project.scale import reduction
-
-_SPECK = 1 / 10
-"""Of the usual area."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,9 @@ class Candidates:
     """Those that have pixels, by class and then from the top."""
     sizes: dict[int, float]
     """By label, the usual diameter that was set or found."""
+
+    def of_class(self, label: int) -> Array:
+        return np.asarray(self.order[self.classes[self.order] == label])
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,10 +157,10 @@ def find_objects(
     separating = {label: replace(one, limits=(), positive=None) for label, one in rules.items()}
     inputs = separating, edits, project.stains, class_map.scale.pixel_size_um
     if (
-        earlier
-        and earlier.class_map.labels is class_map.labels
+        earlier is not None
         and earlier.class_map.image.values is class_map.image.values
         and earlier.candidates.inputs == inputs
+        and np.array_equal(earlier.class_map.labels, class_map.labels)
     ):
         candidates = earlier.candidates
     else:
@@ -175,13 +176,22 @@ def find_objects(
 
 def counted_classes(class_map: ClassMap) -> dict[int, ObjectRules]:
     """Their rules by label, in the units of the class map's objects."""
-    classes, size = dict(enumerate(class_map.classes)), class_map.scale.pixel_size_um
+    classes = dict(enumerate(class_map.classes))
     rules = {label: one.objects for label, one in classes.items() if one.objects}
     rules = rules or {label: ObjectRules() for label, one in classes.items() if not one.background}
-    factor = reduction(class_map.image)
-    if size:
-        return {label: one.in_units_of(size / factor) for label, one in rules.items()}
-    return {label: one.in_units_of(None).times(1 / factor) for label, one in rules.items()}
+    return {label: rules_as_measured(one, class_map) for label, one in rules.items()}
+
+
+def rules_as_measured(rules: ObjectRules, class_map: ClassMap) -> ObjectRules:
+    """In µm where the scale is known, and otherwise in the class map's own pixels."""
+    size, factor = class_map.scale.pixel_size_um, reduction(class_map.image)
+    return rules.in_units_of(size / factor) if size else rules.in_units_of(None).times(1 / factor)
+
+
+def rules_as_stored(rules: ObjectRules, class_map: ClassMap) -> ObjectRules:
+    """The reverse of `rules_as_measured`."""
+    size, factor = class_map.scale.pixel_size_um, reduction(class_map.image)
+    return replace(rules, pixel_size_um=size / factor) if size else rules.times(factor)
 
 
 def class_intensities(class_map: ClassMap, project: Project) -> dict[str, Array]:
@@ -208,16 +218,23 @@ def _candidates(
         partial(Moments.of, labels, count),
     )
     means, (perimeters, touches), moments = map_items(lambda step: step(), steps)
-    pixels = moments.pixels
+    pixels, intensities = moments.pixels, {name: values[1:] for name, values in means.items()}
+    colors = np.transpose(list(intensities.values())[: image.values.shape[2]])
+    is_speck = np.zeros(count, np.bool_)
+    for label in rules:
+        is_own = (classes == label) & (pixels > 0)
+        is_speck[is_own] = specks(
+            pixels[is_own], moments.ellipse_share[is_own], colors[is_own], usual[label]
+        )
     order = np.lexsort((moments.first_pixel, classes))
     return Candidates(
         inputs,
         labels,
         classes,
         _shape_columns(moments, perimeters, unit),
-        {name: values[1:] for name, values in means.items()},
+        intensities,
         touches,
-        (pixels < _SPECK * usual[classes]) & ~by_hand,
+        is_speck & ~by_hand,
         order[pixels[order] > 0],
         {label: float(np.sqrt(4 / np.pi * usual[label])) * unit for label in rules},
     )

@@ -1,0 +1,24 @@
+"""Which small things are noise, and not small objects."""
+
+import numpy as np
+
+from core.base.arrays import Array, Floats, Mask
+
+_SMALL = 0.15
+"""Of the usual area."""
+_FEWEST_PIXELS, _WELL_FORMED = 20, 0.96
+_COLOR_TOLERANCE = 0.1
+
+
+def specks(pixels: Array, ellipse_shares: Floats, colors: Floats, usual_pixels: float) -> Mask:
+    """The small ones among a class's objects, unless they are well formed and colored like the rest."""
+    is_small = pixels < _SMALL * usual_pixels
+    if is_small.all() or not is_small.any():
+        return is_small
+    usual_color = np.median(colors[~is_small], axis=0)
+    distances = np.linalg.norm(colors - usual_color, axis=1)
+    tolerance = np.median(distances[~is_small]) + _COLOR_TOLERANCE * np.linalg.norm(usual_color)
+    is_sound = (
+        (pixels >= _FEWEST_PIXELS) & (ellipse_shares > _WELL_FORMED) & (distances <= tolerance)
+    )
+    return np.asarray(is_small & ~is_sound)
