@@ -26,9 +26,11 @@ def masks_among(images: Sequence[Path]) -> dict[Path, Path]:
     paths = {image.parent.resolve() / image.name: image for image in images}
     beside: _Index = defaultdict(list)
     below: _Index = defaultdict(list)
+    folders = {path.parent for path in paths}
+    has_mask_folder = any(has_mask_word(f"{one.parent.name}/{one.name}") for one in folders)
     for path in paths:
         beside[path.parent, stem_of(path)].append(path)
-        for folder in path.parents:
+        for folder in path.parents if has_mask_folder else ():
             below[folder, stem_of(path)].append(path)
     image_of = {}
     for path in paths:
