@@ -27,7 +27,7 @@ class StudySplitter(QSplitter):
     def _follow(self) -> None:
         context = self._context
         is_shown = context.display.workspace is Workspace.MEASURE
-        is_shown &= context.study.settings.folder is not None
+        is_shown &= context.study.snapshot is not None
         self._learning_images.setVisible(not is_shown)
         if is_shown and not self.panel:
             from gui.panels.study_panel import TABLE_HEIGHT, StudyPanel

@@ -12,9 +12,14 @@ import PIL.Image
 import pytest
 
 from core import __version__
-from core.project.file import read_project
+from core.pipeline.analysis import analyze
+from core.pipeline.fitting import fitted_project
+from core.pipeline.flat_artwork import with_fills
+from core.project.file import read_project, write_project
+from core.project.images import ProjectImage
+from core.project.project import Project
 from core.regions.exclusion import Region
-from tests.pictures import GLASS, PURPLE, save, slide
+from tests.pictures import BLUE, GLASS, PURPLE, RED, save, slide, stripes
 from tests.test_core.studies import APPLY, NAMES, edit_project
 
 pytestmark = pytest.mark.usefixtures("tree")
@@ -101,3 +106,11 @@ def test_objects_and_stains_are_described_where_they_are_measured(cli):
     edit_project(lambda project: replace(project, stains="h-dab"))
     cli(f"{APPLY} --export objects")
     assert "Objects of Stain and Tissue were counted" in Page().text and "H-DAB" in Page().text
+
+
+def test_flat_artwork_is_not_called_clustering(cli):
+    start = analyze(Project((ProjectImage(save(Path("art.png"), stripes(RED, BLUE))),)))
+    project = with_fills(start.project, start.sampled.image, None)
+    write_project(Path("q.chromaseg"), fitted_project(analyze(project)))
+    cli("apply q.chromaseg art.png --out lab/o")
+    assert "flat artwork of 2 fill colors" in Page().text and "K-Means" not in Page().text
