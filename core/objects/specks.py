@@ -11,7 +11,7 @@ _COLOR_TOLERANCE = 0.1
 
 
 def specks(pixels: Array, ellipse_shares: Floats, colors: Floats, usual_pixels: float) -> Mask:
-    """The small ones among a class's objects, unless they are well formed and colored like the rest."""
+    """A class's small objects, unless they are well formed and colored like the rest."""
     is_small = pixels < _SMALL * usual_pixels
     if is_small.all() or not is_small.any():
         return is_small

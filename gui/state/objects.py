@@ -23,6 +23,8 @@ from gui.state.jobs import Job
 
 class ShownObjects(QObject):
     changed = Signal()
+    appeared = Signal()
+    """As there come to be objects, where there were none."""
     selectionChanged = Signal()
     sought = Signal(float, float)
     """The place of an object that was chosen away from the canvas."""
@@ -185,8 +187,11 @@ class ShownObjects(QObject):
         ):
             count = 0 if objects is None else len(objects.candidates.classes)
             self.is_selected = np.zeros(count + 1, np.bool_)
+        is_first = self.objects is None and objects is not None
         self.objects, self.problem = objects, problem
         self.changed.emit()
+        if is_first:
+            self.appeared.emit()
 
 
 def _may_stay(before: ClassMap, after: ClassMap) -> bool:
