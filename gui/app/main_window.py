@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         self.masks = Masks(self, context.document)
         self.commands = commands = Actions(self, self)
         self.pane = MainPane(context)
-        self.tools = Toolbox(self.pane.canvas, context.document, context.brush)
+        self.tools = Toolbox(self.pane.canvas, context.document, context.brush, context.objects)
         self.status = StatusLine(context, commands.cancel)
         self.stage: Stage = Stage(context, commands, self.files, self.pane, self.tools, self.status)
         self._may_close = False
@@ -94,6 +94,7 @@ class MainWindow(QMainWindow):
         elif self.stage.runs_page:
             self.stage.show_own_run()
         else:
+            self.context.objects.select([])
             self.context.display.set(selected=frozenset())
 
     def drive(self, command: Command) -> None:

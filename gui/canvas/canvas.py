@@ -124,6 +124,12 @@ class Canvas(QWidget):
         tile = self.tiles()[0] if about is None else self._tile_at(about)
         self.camera.zoom(tile, factor, tile.center() if about is None else about)
 
+    def reveal(self, x: float, y: float) -> None:
+        """Bring this point of the image to the middle, if it is out of sight."""
+        tile, point = self.tiles()[0], self.from_image(QPointF(x, y))
+        if not tile.contains(point):
+            self.camera.pan(tile, tile.center() - point)
+
     def zoom_to_pixels(self) -> None:
         self.zoom_by(1 / self.camera.scale(self.tiles()[0]) / self.devicePixelRatioF())
 

@@ -44,6 +44,8 @@ class CanvasContent:
     photo: Callable[[LabeledViewport], Bytes] = lambda visible: visible.photo
     strokes: tuple[Stroke, ...] = ()
     stroke_classes: tuple[MappedClass, ...] = ()
+    annotate: Callable[[LabeledViewport, Bytes], None] | None = None
+    """Draws on the finished pixels."""
 
     @classmethod
     def of_map(cls, image: Image, options: DisplayOptions, labels: Bytes) -> "CanvasContent":
@@ -109,6 +111,8 @@ class Renderer:
         tiles = [compose(photo, labels, rows) for rows in palettes]
         if picture.light and not picture.layers:
             dim(tiles[0], picture.light(self._visible[1], labels))
+        if picture.annotate and not picture.layers:
+            picture.annotate(self._visible[0], tiles[0])
         if picture.strokes and not picture.layers:
             tiles[0] = draw_strokes(tiles[0], picture.marks(viewport), picture.stroke_classes)
         return Rendering(picture, viewport, labels, list(map(q_image, tiles)))

@@ -16,6 +16,7 @@ from gui.state.display import Display
 from gui.state.document import Document
 from gui.state.evaluator import Evaluator
 from gui.state.jobs import Job, Workers
+from gui.state.objects import ShownObjects
 from gui.state.plane_camera import PlaneCamera
 from gui.state.playback import Playback
 
@@ -27,6 +28,7 @@ class Context:
         self.display = Display(self.document)
         self.evaluator = Evaluator(self.document, self.display)
         self.brush = Brush(self.document, self.display)
+        self.objects = ShownObjects(self.document, self.display)
         self.playback = Playback(parent)
         self.plane_camera = PlaneCamera(parent)
         self.prototypes = PrototypeEditor(self.document, self.display, self.playback)

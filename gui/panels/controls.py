@@ -10,6 +10,7 @@ from gui.panels import control_forms as forms
 from gui.panels.brush_form import BrushForm
 from gui.panels.channels_form import ChannelsForm, offers_channels
 from gui.panels.form import Form, Section
+from gui.panels.objects_form import ObjectsForm
 from gui.panels.scale_form import ScaleForm
 from gui.state.display import Workspace
 from gui.widgets.basic import action_button, column, holding
@@ -17,7 +18,7 @@ from gui.widgets.basic import action_button, column, holding
 _SECTIONS = {
     Workspace.EXPLORE: ("Experiments", "Features", "Clean up", "Noise", "Advanced"),
     Workspace.LAYERS: ("Clean up", "Cut out", "Leave out", "Features", "Noise"),
-    Workspace.MEASURE: ("Classes", "Scale", "Clean up", "Leave out", "Results", "Noise"),
+    Workspace.MEASURE: ("Classes", "Scale", "Objects", "Clean up", "Leave out", "Results", "Noise"),
 }
 _FOLDED = "Features", "Noise", "Advanced"
 
@@ -31,6 +32,7 @@ class ControlPanel(QScrollArea):
         self.channels = ChannelsForm(context)
         self.experiments = forms.ExperimentButtons(actions)
         self.scale = ScaleForm(context, tools)
+        self.objects = ObjectsForm(context, tools)
         self.clean_up = forms.CleanUpForm(context)
         self.teach, self.cut_out = BrushForm(context, actions), BrushForm(context, actions)
         self.exclude = forms.ExcludeForm(context, tools)
@@ -43,6 +45,7 @@ class ControlPanel(QScrollArea):
             "Experiments": self.experiments,
             "Classes": self.teach,
             "Scale": self.scale,
+            "Objects": self.objects,
             "Clean up": self.clean_up,
             "Cut out": self.cut_out,
             "Leave out": self.exclude,

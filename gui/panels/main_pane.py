@@ -1,6 +1,7 @@
 """The document's own pane, where prototypes can be held and classes picked."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -12,6 +13,7 @@ from core.models.classes import class_of_cluster
 from core.render.animation import RunState, prototype_colors
 from core.render.views import View, selection_light
 from gui.canvas.markers import Markers
+from gui.canvas.object_outlines import draw_outlines
 from gui.canvas.renderer import CanvasContent, Light
 from gui.commands.context import Context
 from gui.panels import result_pictures as pictures
@@ -34,6 +36,9 @@ class MainPane(Pane):
         self._document.projectChanged.connect(self._show_strokes)
         for signal in (context.evaluator.changed, context.brush.changed, self._document.drafted):
             signal.connect(self.refresh)
+        for signal in (context.objects.changed, context.objects.selectionChanged):
+            signal.connect(self.refresh)
+        context.objects.sought.connect(self.canvas.reveal)
         self.canvas.clicked.connect(self._select_at)
         self.chose.connect(self._place)
         for grip, where in ((self.canvas.grip, self._on_image), (self.plot.grip, self._in_plot)):
@@ -62,7 +67,10 @@ class MainPane(Pane):
         at_end = run_state is None or run_state.index == self.playback.length
         picture = self._final_picture() if at_end else self._truth_picture()
         picture = picture or super().picture(run_state)
-        brush, document = self._context.brush, self._document
+        brush, document, shown = self._context.brush, self._document, self._context.objects
+        if shown.objects is not None and shown.objects.class_map.image.path == picture.image.path:
+            outlines = partial(draw_outlines, shown.objects, shown.is_selected)
+            picture = replace(picture, annotate=outlines)
         if (brush.mode or self.display.options.view is View.DOUBT) and document.shows_its_image:
             strokes = *document.entry.strokes, *document.entry.repaints
             return replace(picture, strokes=strokes, stroke_classes=brush.classes)
@@ -154,6 +162,9 @@ class MainPane(Pane):
     def _select_at(self, pixel: QPoint, modifiers: Qt.KeyboardModifier) -> None:
         class_map = self._result and self._result.analysis.class_map
         if not class_map or self._context.prototypes.placing:
+            return
+        adding = bool(modifiers & Qt.KeyboardModifier.ControlModifier)
+        if self._context.objects.select_at(pixel.x(), pixel.y(), adding):
             return
         label = self.canvas.label_at(pixel)
         if self.playback.time == self.playback.length or label is None:

@@ -12,6 +12,7 @@ from gui.commands.context import Context
 from gui.panels.choose_k_tab import ChooseKTab
 from gui.panels.class_table import ClassTable
 from gui.panels.layers_panel import LayersPanel
+from gui.panels.objects_tab import ObjectsTab
 from gui.panels.silhouette_tab import SilhouetteTab
 from gui.panels.truth_tab import TruthTab
 from gui.plots.error_plot import ErrorPlot
@@ -26,9 +27,9 @@ _CLASS_BUTTONS = {
 _TABS = {
     Workspace.EXPLORE: ("Convergence", "Silhouette", "Choose K", "Truth"),
     Workspace.LAYERS: (),
-    Workspace.MEASURE: ("Choose K", "Truth"),
+    Workspace.MEASURE: ("Objects", "Choose K", "Truth"),
 }
-_USUAL_LEAST_LINES, _LEAST_LINES = 16, {"Choose K": 28, "Truth": 28}
+_USUAL_LEAST_LINES, _LEAST_LINES = 16, {"Objects": 26, "Choose K": 28, "Truth": 28}
 
 
 class MetricsPanel(QWidget):
@@ -56,6 +57,7 @@ class MetricsPanel(QWidget):
         self._document.opened.connect(self.add_tabs)
         self._document.resultChanged.connect(self._show_run)
         context.display.workspaceChanged.connect(self._arrange)
+        context.objects.appeared.connect(lambda: self.tabs.setCurrentWidget(self.objects))
 
     def add_tabs(self) -> None:
         """Their plots would slow the start, so they come when the window is idle, or needs them."""
@@ -63,6 +65,8 @@ class MetricsPanel(QWidget):
             self.silhouette = SilhouetteTab(self._context)
             self.choose_k = ChooseKTab(self._context)
             self.truth = TruthTab(self._context, self._actions.open_masks)
+            self.objects = ObjectsTab(self._context)
+            self.tabs.addTab(self.objects, "Objects")
             self.tabs.addTab(self.silhouette, "Silhouette")
             self.tabs.addTab(self.choose_k, "Choose K")
             self.tabs.addTab(self.truth, "Truth")

@@ -109,7 +109,7 @@ class ObjectsForm(Form):
         self.threshold.setSingleStep(0.005 if chosen.startswith("od_") else 1)
 
     def _size(self) -> float:
-        return round((rules := self._shown.rules) and rules.size or 0, 6)
+        return round(((rules := self._shown.rules) and rules.size) or 0, 6)
 
     def _level(self) -> float:
         rules = self._shown.rules

@@ -1,27 +1,37 @@
 """The canvas's tools, of which one at a time takes its left button."""
 
+from typing import get_args
+
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPolygonF
 
+from core.objects.edits import EditKind
 from gui.canvas.canvas import Canvas
 from gui.canvas.tools.brush import PaintTool
 from gui.canvas.tools.exclusion import ColorTool, PolygonTool, RectangleTool
+from gui.canvas.tools.objects import ObjectTool
 from gui.canvas.tools.scale import ScaleTool
 from gui.canvas.tools.tool import Tool
 from gui.state.brush import Brush, BrushMode
 from gui.state.document import Document
+from gui.state.objects import ShownObjects
 
 
 class Toolbox(QObject):
     changed = Signal()
 
-    def __init__(self, canvas: Canvas, document: Document, brush: Brush) -> None:
+    def __init__(
+        self, canvas: Canvas, document: Document, brush: Brush, shown: ShownObjects
+    ) -> None:
         super().__init__(canvas)
         self.rectangle = RectangleTool(canvas, document)
         self.polygon = PolygonTool(canvas, document)
         self.color = ColorTool(canvas, document)
         self.scale = ScaleTool(canvas, document)
         self.brushes = {mode: PaintTool(canvas, document, brush, mode) for mode in BrushMode}
+        self.objects = {
+            kind: ObjectTool(canvas, document, shown, kind) for kind in get_args(EditKind)
+        }
         self.active: Tool | None = None
         self._canvas, self._document, self._brush = canvas, document, brush
         brush.changed.connect(self._follow_brush)
