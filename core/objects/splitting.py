@@ -8,12 +8,18 @@ from core.base.arrays import Array, Mask
 from core.base.parallel import checkpoint
 from core.objects.basins import Basins, renumbered
 from core.objects.depth import depth_of
+from core.objects.overlaps import part_overlaps
 from core.objects.shapes import Moments
 
 _CLEAR_NECK, _LEAST_DIP = 0.75, 0.7
 _ROUND_HOLE = 0.88
 """The `ellipse_share` that a gap between objects, with its pointed corners, stays below."""
-_FEWEST_AROUND_A_GAP = 2.2
+_FEWEST_AROUND_A_GAP, _LARGEST_HOLE = 2.2, 0.4
+"""In usual areas."""
+_COMPACT, _ROUND = 0.1, 1.35
+"""Objects are round if this share of them is no larger than so many of their inscribed discs."""
+_CROWDED = 0.65
+"""The share of the area in objects that touch, from which some are taken to overlap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +43,15 @@ def separate(mask: Mask, split: bool, fill_holes: bool, diameter: float | None) 
     shapes = Moments.of(holes, count)
     is_filled = shapes.ellipse_share > _ROUND_HOLE
     separated = _split(mask | renumbered(holes, np.r_[0, is_filled]).astype(bool), usual)
-    if is_filled.all():
+    is_doubtful = ~is_filled | (shapes.pixels > _LARGEST_HOLE * separated.usual_pixels)
+    if not is_doubtful.any():
         return separated
-    # The others may be gaps between touching objects, unless too little lies around them.
+    # These may be gaps between touching objects, unless too little lies around them.
     clumps, clump_count = connected(separated.labels > 0)
     around = Moments.of(clumps, clump_count).pixels[clumps.ravel()[shapes.first_pixel - 1] - 1]
-    is_inner = ~is_filled & (around < _FEWEST_AROUND_A_GAP * separated.usual_pixels)
-    if is_inner.any():
-        is_filled |= is_inner
+    is_inner = ~is_doubtful | (around < _FEWEST_AROUND_A_GAP * separated.usual_pixels)
+    if (is_inner != is_filled).any():
+        is_filled = is_inner
         separated = _split(mask | renumbered(holes, np.r_[0, is_filled]).astype(bool), usual)
     _fill_enclosed(separated.labels, holes, ~is_filled)
     return separated
@@ -68,11 +75,34 @@ def usual_area(pixels: Array) -> float:
 
 
 def _split(mask: Mask, usual: float | None) -> Separated:
-    basins = Basins.of(depth_of(mask))
-    if not usual:
-        usual = usual_area(np.bincount(basins.joined(_CLEAR_NECK, _LEAST_DIP), basins.pixels)[1:])
+    basins = Basins.of(depth := depth_of(mask))
+    found_area, is_crowd = _single_object(basins)
+    usual = usual or found_area
     owners = basins.joined(_CLEAR_NECK, _LEAST_DIP, usual)
-    return Separated(renumbered(basins.labels, owners), int(owners.max()), usual)
+    labels, count = renumbered(basins.labels, owners), int(owners.max())
+    return Separated(
+        labels, part_overlaps(labels, count, depth, usual) if is_crowd else count, usual
+    )
+
+
+def _single_object(basins: Basins) -> tuple[float, bool]:
+    """The area of one object, and whether the objects are round and crowded.
+
+    In a crowd most parts are clumps, but a clump is only about as deep as one object.
+    """
+    owners = basins.joined(_CLEAR_NECK, _LEAST_DIP)
+    pixels, depths = np.bincount(owners, basins.pixels), np.zeros(owners.max() + 1)
+    np.maximum.at(depths, owners, basins.peaks)
+    pixels, discs = pixels[1:], np.pi * depths[1:] ** 2
+    if not (usual := usual_area(pixels)):
+        return 0, False
+    is_large = pixels >= usual / 4
+    discs_in_one = float(np.quantile(pixels[is_large] / discs[is_large], _COMPACT))
+    pairs = owners[basins.pairs]
+    touching = np.unique(pairs[pairs[:, 0] != pairs[:, 1]]) - 1
+    if discs_in_one > _ROUND or pixels[touching].sum() < _CROWDED * pixels.sum():
+        return usual, False
+    return min(usual, discs_in_one * float(np.median(discs[is_large]))), True
 
 
 def _holes(mask: Mask) -> tuple[Array, int]:
