@@ -1,7 +1,7 @@
 """From a project's strokes and masks to a lesson, and from that to weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from statistics import median_low
 
@@ -11,11 +11,13 @@ from core.base.parallel import map_items
 from core.images.image import Image
 from core.images.read_options import ReadOptions
 from core.images.reading import read_image_as
+from core.images.truth.instances import OBJECTS
 from core.models.taught.examples import Examples
 from core.models.taught.novelty import taught_values, white_of
 from core.models.taught.pyramid import Planes
 from core.models.taught.surroundings import Surroundings, block_side, zoom_for
 from core.models.taught.training import Lesson
+from core.models.taught.variants import variant
 from core.models.teaching import TaughtWeights, Teaching
 from core.pipeline.marks import MarkedImage, MaskToLearn
 from core.pipeline.preparation import PreparedImage
@@ -25,6 +27,7 @@ from core.project.scale import scale_of
 
 _MASK_BLOCKS, _FEWEST_MASK_BLOCKS = 48, 2
 """How many blocks of masks are learned from in all, and at least from each image."""
+_VARIANTS, _MOST_VARIANTS_EACH = 96, 32
 _KEPT_BYTES = 600 << 20
 
 
@@ -125,7 +128,36 @@ class LessonCache:
         )
 
 
+def _with_variants(lesson: Lesson, images: LearningImages) -> Lesson:
+    """From masks of objects, unless strokes have corrected those."""
+    project, teaching = images.project, images.teaching
+    labels = {value: teaching.label_of[one] for value, one in teaching.mask_values}
+    indices = [n for n, one in enumerate(project.images) if one.truth and not one.strokes]
+    if OBJECTS not in labels or not indices:
+        return lesson
+    turns = np.resize(indices, min(_VARIANTS, _MOST_VARIANTS_EACH * len(indices))).tolist()
+
+    def widened(index: int) -> list[Examples]:
+        if index not in turns:
+            return list(lesson.images[index])
+        image = images.shown if index == images.index else images.read(index)
+        mask = MaskToLearn(project.images[index].truth, project.mask_options, labels, 0)
+        marks, rng = (
+            mask.marks(image.height, image.width),
+            np.random.default_rng([lesson.seed, index]),
+        )
+        whole = Surroundings(
+            image, lesson.planes, zoom_for(images.own_size(index), images.pixel_size_um)
+        )
+        made = (variant(whole, marks, rng) for _ in range(turns.count(index)))
+        usable = (one for one in made if one and np.isin(one.labels, lesson.labels).all())
+        return [*lesson.images[index], *usable]
+
+    return replace(lesson, images=map_items(widened, range(len(lesson.images))), has_variants=True)
+
+
 def learned_weights(lesson: Lesson, images: LearningImages) -> TaughtWeights:
+    widened = _with_variants(lesson, images)
     values, labels = np.concatenate([one.values for one in lesson.blocks]), lesson.example_labels
     pixels = np.bincount(labels, lesson.pixels)[lesson.labels]
     sums = [np.bincount(labels, lesson.pixels * axis)[lesson.labels] for axis in values.T]
@@ -134,8 +166,8 @@ def learned_weights(lesson: Lesson, images: LearningImages) -> TaughtWeights:
         tuple(images.teaching.classes[label].id for label in lesson.labels),
         lesson.planes,
         images.pixel_size_um,
-        lesson.first,
-        lesson.second,
+        widened.first,
+        widened.second,
         taught_values(values, [one.seen for one in summaries], are_channels),
         () if are_channels else tuple(white_of(one.lighting_sample.values) for one in summaries),
         tuple(map(tuple, (np.transpose(sums) / pixels[:, None]).tolist())),

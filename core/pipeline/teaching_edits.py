@@ -8,8 +8,10 @@ import numpy as np
 from core.base.parallel import map_items
 from core.errors import UserError
 from core.images.truth import read_truths
-from core.models.classes import MappedClass
+from core.images.truth.instances import BACKGROUND, OBJECTS
+from core.models.classes import MappedClass, PixelClass
 from core.models.teaching import MAX_TAUGHT, Teaching, Use
+from core.objects.rules import ObjectRules
 from core.pipeline.analysis import Analysis
 from core.project.images import ProjectImage
 from core.project.project import Project
@@ -137,7 +139,15 @@ def with_mask_classes(analysis: Analysis) -> Project:
     project, ids = with_named_classes(project, "teach", names)
     assert project.teaching
     values = tuple(zip(names, ids, strict=True))
-    return project.edited(teaching=replace(project.teaching, mask_values=values))
+
+    def with_role(one: PixelClass) -> PixelClass:
+        if (OBJECTS, one.id) in values:
+            return replace(one, objects=one.objects or ObjectRules())
+        is_behind = OBJECTS in names and (BACKGROUND, one.id) in values
+        return replace(one, role="background") if is_behind else one
+
+    classes = tuple(map(with_role, project.teaching.classes))
+    return project.edited(teaching=replace(project.teaching, classes=classes, mask_values=values))
 
 
 def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:

@@ -10,6 +10,8 @@ import numpy as np
 from core.base.arrays import Array
 from core.images.truth.truth import Classes
 
+BACKGROUND, OBJECTS = "background", "objects"
+"""The names of the two classes."""
 _BACKGROUNDS = ("0", "background", "transparent", "unpainted")
 _MANY = 8  # So many classes seldom occur once each.
 _CROWD = 20
@@ -71,7 +73,7 @@ def as_objects(classes: Classes) -> Classes:
         objects = pieces.astype(np.min_scalar_type(count))
     note = f"It is read as {count:,} object{'s' * int(count != 1)} against background."
     return replace(
-        Classes((objects > 0).view(np.uint8), ("background", "objects"), np.array([[0], [255]])),
+        Classes((objects > 0).view(np.uint8), (BACKGROUND, OBJECTS), np.array([[0], [255]])),
         included=classes.included,
         objects=objects,
         notes=(*classes.notes, note),

@@ -63,9 +63,11 @@ class Relighting:
             1 - factors[:, self.anchors]
         ) + strengths * shifts * self.shifts
 
-    def relit(self, rng: np.random.Generator, centered: Array) -> Array:
+    def relit(self, rng: np.random.Generator, centered: Array, strength: float = 1) -> Array:
         """Most examples change little, so that the level still decides where nothing else can."""
-        factors, shifts = self.changes(rng, rng.standard_exponential((len(centered), 1), f32))
+        factors, shifts = self.changes(
+            rng, rng.standard_exponential((len(centered), 1), f32) * f32(strength)
+        )
         factors *= centered
         factors[:, self.anchors] += shifts
         return factors

@@ -33,6 +33,24 @@ _CONTEXT_LIGHTINGS = 0, 1.5, 1.5, 1.5
 will on other images, and the second learns how far to trust it."""
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """How the networks are trained. Each pair is for the first and the second."""
+
+    rounds: tuple[int, int]
+    moved: float
+    units: tuple[int, int] = _FIRST_UNITS, _SECOND_UNITS
+    learning_rate: float = _LEARNING_RATE
+    weight_decay: float = _WEIGHT_DECAY
+    relighting: float = 1
+
+
+_FOR_STROKES = Schedule((_FIRST_ROUNDS, _STROKE_ROUNDS), _MOVED_OF_STROKES)
+_FOR_MASKS = Schedule((_FIRST_ROUNDS, _MASK_ROUNDS), _MOVED_OF_MASKS)
+_FOR_VARIANTS = Schedule((60, 200), 0, (48, 64), 0.005, 0.03, 0.5)
+"""Their number allows larger networks, and they bring their own lighting."""
+
+
 @dataclass(frozen=True, eq=False)
 class Lesson:
     """The examples of each image. Learning needs at least two labels."""
@@ -42,6 +60,13 @@ class Lesson:
     seed: int
     has_masks: bool
     """Masks have more to learn from than strokes, and show how large the classes are."""
+    has_variants: bool = False
+
+    @property
+    def _schedule(self) -> Schedule:
+        if self.has_variants:
+            return _FOR_VARIANTS
+        return _FOR_MASKS if self.has_masks else _FOR_STROKES
 
     @lazy
     def blocks(self) -> list[Examples]:
@@ -79,7 +104,7 @@ class Lesson:
 
     def first_from(self, weights: Floats) -> Network:
         """`weights` say how often each example is drawn."""
-        return self._fitted(self._all_features, weights, _FIRST_UNITS, _FIRST_ROUNDS)
+        return self._fitted(self._all_features, weights, 0)
 
     @lazy
     def second(self) -> Network:
@@ -99,12 +124,8 @@ class Lesson:
         areas = np.zeros(256)
         areas[self.labels] = np.sum(predicted, axis=0)
         weights = self.chances(None if self.has_masks else areas)
-        rounds = _MASK_ROUNDS if self.has_masks else _STROKE_ROUNDS
         return self._fitted(
-            np.hstack([self._all_features, np.concatenate([*marked, *others])]),
-            weights,
-            _SECOND_UNITS,
-            rounds,
+            np.hstack([self._all_features, np.concatenate([*marked, *others])]), weights, 1
         )
 
     def _with_guesses(self, weights: Floats) -> tuple[Bytes, Floats]:
@@ -121,7 +142,9 @@ class Lesson:
         kept = weights * (1 - taken / np.maximum(shares, 1e-12))[labels]
         return np.r_[labels, guesses], np.r_[kept, (taken / np.maximum(guessed, 1))[guesses]]
 
-    def _fitted(self, features: Array, weights: Floats, units: int, rounds: int) -> Network:
+    def _fitted(self, features: Array, weights: Floats, stage: int) -> Network:
+        schedule = self._schedule
+        units, rounds = schedule.units[stage], schedule.rounds[stage]
         labels, weights = self._with_guesses(weights)
         rng, ladder = np.random.default_rng(self.seed), np.cumsum(weights)
 
@@ -132,18 +155,18 @@ class Lesson:
 
         classifier = load_trainer()(
             units + _UNITS_PER_CLASS * min(len(self.labels), 16),
-            alpha=_WEIGHT_DECAY,
+            alpha=schedule.weight_decay,
             batch_size=_BATCH,
-            learning_rate_init=_LEARNING_RATE,
+            learning_rate_init=schedule.learning_rate,
             shuffle=False,
             random_state=self.seed,
         )
         snapshots = []
 
         def varied(examples: Array) -> Array:
-            moved = _MOVED_OF_MASKS if self.has_masks else _MOVED_OF_STROKES
-            beside_borders(rng, examples, kinds[: examples.shape[1]], moved)
-            return relighting.relit(rng, examples @ relighting.centering)
+            if schedule.moved:
+                beside_borders(rng, examples, kinds[: examples.shape[1]], schedule.moved)
+            return relighting.relit(rng, examples @ relighting.centering, schedule.relighting)
 
         kinds = [*self.planes.feature_kinds(), *context_kinds(len(self.labels))]
         relighting = Relighting.of(self.planes, typical := features[drawn()])
