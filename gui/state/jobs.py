@@ -159,7 +159,9 @@ class Workers(QObject):
         self.interactive = JobQueue(self)
         self.background = JobQueue(self, gives_way_to=self.interactive)
         self.drawing = JobQueue(self)
-        self._queues = self.interactive, self.background, self.drawing
+        self.study = JobQueue(self, gives_way_to=self.interactive)
+        """A lane of its own, since a study can take hours."""
+        self._queues = self.interactive, self.background, self.drawing, self.study
         for queue in self._queues:
             queue.changed.connect(self.changed)
             queue.failed.connect(self.failed)
@@ -170,12 +172,13 @@ class Workers(QObject):
 
     def visible_jobs(self) -> list[Job]:
         """The ones that the user waits for, and may cancel."""
-        jobs = self.interactive.jobs + self.background.jobs
+        jobs = self.interactive.jobs + self.background.jobs + self.study.jobs
         return [job for job in jobs if job.title and not job.stopped.is_set()]
 
     def cancel(self) -> None:
         self.interactive.cancel()
         self.background.cancel()
+        self.study.cancel()
 
     def close(self) -> None:
         for queue in self._queues:
