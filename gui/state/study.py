@@ -26,7 +26,7 @@ _AFTER_AN_EDIT = 0.15
 
 
 class StudyState(QObject):
-    """The `LiveStudy` is used only by jobs of the background queue."""
+    """The `LiveStudy` is used only by jobs of the study's queue."""
 
     changed = Signal()
     resultsSaved = Signal()
@@ -34,7 +34,7 @@ class StudyState(QObject):
     def __init__(self, document: Document, display: Display) -> None:
         super().__init__(document)
         self._document, self._display = document, display
-        self._queue = document.workers.background
+        self._queue = document.workers.study
         self.snapshot: Snapshot | None = None
         self.is_following = False
         """Whether images are measured as soon as they need it. Cancel ends this."""

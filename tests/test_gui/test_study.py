@@ -121,7 +121,8 @@ def test_an_edit_measures_only_what_it_affects(user, folder, studied):
     assert studied() == list(STAIN) and user.context.study.is_current
 
 
-def test_cancel_keeps_finished_rows_and_never_old_ones(user, folder, monkeypatch):
+@pytest.mark.parametrize("by_key", [False, True])
+def test_cancel_keeps_finished_rows_and_never_old_ones(user, folder, monkeypatch, by_key):
     def slow(self, path, *more):
         while "drug" in path.parts and not go_on.wait(0.01):
             checkpoint()
@@ -133,7 +134,10 @@ def test_cancel_keeps_finished_rows_and_never_old_ones(user, folder, monkeypatch
     user.controls.clean_up.size_box.setValue(5)
     user.until(study.changed, lambda: study.is_current and study.snapshot.waiting == 3)
     assert cells(user, "Stain share")[3:] == ["30.0%", "–", "–", "–"]
-    user.click(user.controls.images.start)
+    if by_key:
+        user.press("Escape")
+    else:
+        user.click(user.controls.images.start)
     assert panel(user).state.text() == "4 of 7 images" and not study.is_measuring
     go_on.set()
     user.click(user.controls.images.start)
