@@ -130,7 +130,8 @@ def _objects(project: Project, results: StudyResults) -> Iterator[str]:
             bounds = [f"at least {one.low:.4g}{suffix}"] if one.low is not None else []
             bounds += [f"at most {one.high:.4g}{suffix}"] if one.high is not None else []
             steps.append(f"their {one.column.replace('_', ' ')} had to be {' and '.join(bounds)}")
-        yield f"Objects of {listed(titles)} were counted: {listed(steps)}."
+        classes = f"class{'es' * (len(titles) > 1)} {listed(titles)}"
+        yield f"Objects were counted in the {classes}: {listed(steps)}."
         if rule := rules.positive:
             kind, _, name = rule.column.partition("_")
             what = f"{name.replace('dab', 'DAB')} optical density" if kind == "od" else name

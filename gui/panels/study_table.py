@@ -10,7 +10,7 @@ from PySide6.QtCore import (
     QRect,
     Qt,
 )
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from core.study.results import StudyRow
@@ -85,7 +85,7 @@ class StudyTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(_PICTURE_HEIGHT + _PAD)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.viewport().setBackgroundRole(QPalette.ColorRole.Base)
+        header.setStyleSheet("QHeaderView { background: palette(base) }")
         header.setToolTip("Click to sort. A third click puts the doubtful images first again")
         header.sectionClicked.connect(lambda index: rows.sort_by(rows.columns[index].title))
         self.verticalScrollBar().valueChanged.connect(self._fit_rows)

@@ -105,7 +105,7 @@ def test_the_methods_are_those_of_the_project(cli, options, said, unsaid):
 def test_objects_and_stains_are_described_where_they_are_measured(cli):
     edit_project(lambda project: replace(project, stains="h-dab"))
     cli(f"{APPLY} --export objects")
-    assert "Objects of Stain and Tissue were counted" in Page().text and "H-DAB" in Page().text
+    assert "counted in the classes Stain and Tissue" in Page().text and "H-DAB" in Page().text
 
 
 def test_flat_artwork_is_not_called_clustering(cli):

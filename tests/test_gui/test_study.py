@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from core.base.parallel import checkpoint
+from core.regions.strokes import Stroke
 from core.study.method import Method
 from tests.pictures import GLASS, PURPLE, read_csv, save, slide
 from tests.test_core.folders import contents
@@ -254,3 +255,26 @@ def test_a_row_of_a_stack_opens_its_own_plane(user, folder):
         panel(user).rows.open(index)
         user.settle()
         assert user.class_map.counts[0] == pixels and panel(user).rows.current == index
+
+
+def test_a_taught_study_of_apply_goes_on_in_the_window(user, stained, cli, studied):
+    folder = save_tree(Path("slides").absolute())
+    save(Path("marks.png"), np.repeat(np.uint8([[1, 2, 3]] * 60), [20, 30, 50], axis=1))
+    cli("learn slide.png --strokes marks.png --background eeecf0 --save p.chromaseg")
+    cli("apply p.chromaseg slides --recursive --out o")
+    user.drop(Path("o/project.chromaseg").absolute())
+    user.switch_to("measure")
+    studied()
+    user.click(user.controls.images.start)
+    open_row(user, "drug/m1/a.png")
+    user.context.classes.rename(0, "DAB")
+    user.settle()
+    assert studied() == [] and "–" not in cells(user, "DAB share")
+    repaints = (Stroke(user.class_map.classes[0].id, ((90, 30),), 8),)
+    user.document.edit(
+        user.document.project.with_entry(folder / "drug/m1/a.png", repaints=repaints)
+    )
+    user.settle()
+    user.click(panel(user).save)
+    assert studied() == ["drug/m1/a.png"] and not user.questions
+    assert read_csv("o/images.csv")[4]["corrections"] == "repainted"
