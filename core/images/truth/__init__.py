@@ -2,16 +2,22 @@
 
 from core.images.truth.finding import find_truth, without_masks
 from core.images.truth.mixed_folders import masks_among
+from core.images.truth.names import LABEL_SUFFIXES, is_label_file
 from core.images.truth.options import MaskOptions
-from core.images.truth.own_results import LABELS_CHUNK
+from core.images.truth.origin import Origin
+from core.images.truth.own_results import GEOJSON_KEY, LABELS_CHUNK
 from core.images.truth.reading import read_truth, read_truths
 from core.images.truth.truth import Truth
 
 __all__ = [
+    "GEOJSON_KEY",
     "LABELS_CHUNK",
+    "LABEL_SUFFIXES",
     "MaskOptions",
+    "Origin",
     "Truth",
     "find_truth",
+    "is_label_file",
     "masks_among",
     "read_truth",
     "read_truths",

@@ -11,15 +11,18 @@ from typing import NamedTuple
 from core.images.reading import IMAGE_SUFFIXES
 from core.images.truth.contents import is_mask_of_photograph
 from core.images.truth.names import (
-    LABEL_SUFFIXES,
+    MATRIX_SUFFIXES,
     has_mask_word,
+    is_label_file,
     is_named_for_probabilities,
+    is_shape_file,
     same_stems,
     stem_before_number,
     stem_of,
     stems_by_mask_word,
 )
-from core.images.truth.own_results import is_picture_of_result, may_be_own_result
+from core.images.truth.own_results import is_own_geojson, is_picture_of_result, may_be_own_result
+from core.images.truth.shapes.files import lists_image, may_be_coco, may_hold_shapes
 
 _SETTLED_NS = 2_000_000_000  # The coarsest clock of any common file system.
 
@@ -29,6 +32,8 @@ class _Listing(NamedTuple):
     by_stem: dict[str, list[Path]]
     by_image_stem: dict[str, list[Path]]
     """Files under each stem of an image that they could be a mask of."""
+    collections: list[Path]
+    """Files that may hold the shapes of many images."""
 
 
 def find_truth(image: Path, folder: Path) -> list[Path]:
@@ -48,39 +53,57 @@ def _find(image: Path, folder: Path, listings: list[_Listing]) -> list[Path]:
     stem = stem_of(image)
     siblings = _listing(image.parent).by_stem
     ranks = {}
-    for listing in listings:
-        for file in listing.by_image_stem.get(stem, ()):
-            mask = root / file.relative_to(folder)
-            own_stem = stem_of(mask)
-            numbered = stem_before_number(own_stem) == stem
-            if numbered and own_stem in siblings:
-                continue  # img1_2 is another image, or the mask of one.
-            if is_picture_of_result(mask, siblings):
+    for listing, file in _candidates(image, listings):
+        mask = root / file.relative_to(folder)
+        own_stem = stem_of(mask)
+        numbered = stem_before_number(own_stem) == stem
+        if numbered and own_stem in siblings:
+            continue  # img1_2 is another image, or the mask of one.
+        if is_picture_of_result(mask, siblings) or is_own_geojson(mask):
+            continue
+        if own_stem == stem and image.is_relative_to(root) and not is_label_file(mask):
+            has_own_image = mask.parent != image.parent and len(listing.by_stem[stem]) > 1
+            if has_own_image and not _is_marked(mask, root):
                 continue
-            if own_stem == stem and image.is_relative_to(root):
-                has_own_image = mask.parent != image.parent and len(listing.by_stem[stem]) > 1
-                if has_own_image and not _is_marked(mask, root):
-                    continue
-                if not _is_the_mask_of_pair(mask, image, root):
-                    continue
-            # Sets side by side reuse names, so only the closest relatives count.
-            shared_ancestors = len(set(mask.parents) & set(image.parents))
-            shared_folder_names = len(set(mask.parent.parts) & set(image.parent.parts))
-            ranks[file] = (
-                not may_be_own_result(mask),
-                not is_named_for_probabilities(mask),
-                shared_ancestors,
-                _is_marked(mask, root),
-                shared_folder_names,
-                not numbered,
-            )
+            if not _is_the_mask_of_pair(mask, image, root):
+                continue
+        # Sets side by side reuse names, so only the closest relatives count.
+        shared_ancestors = len(set(mask.parents) & set(image.parents))
+        shared_folder_names = len(set(mask.parent.parts) & set(image.parent.parts))
+        ranks[file] = (
+            not mask.name.endswith("_seg.npy"),  # Cellpose's, which cannot be read.
+            not may_be_own_result(mask),
+            not is_named_for_probabilities(mask),
+            shared_ancestors,
+            _is_marked(mask, root),
+            shared_folder_names,
+            not numbered,
+            mask.suffix.lower() != ".npy",
+            not is_shape_file(mask),
+        )
     best = max(ranks.values(), default=None)
     return sorted(file for file, rank in ranks.items() if rank == best)
 
 
+def _candidates(image: Path, listings: list[_Listing]) -> list[tuple[_Listing, Path]]:
+    """The files that are named after the image, and the COCO files that list it."""
+    stem = stem_of(image)
+    named = [
+        (listing, file)
+        for listing in listings
+        for file in listing.by_image_stem.get(stem, ())
+        if not is_shape_file(file) or may_hold_shapes(file)
+    ]
+    if any(is_shape_file(file) and not is_own_geojson(file) for _, file in named):
+        return named
+    collections = ((listing, file) for listing in listings for file in listing.collections)
+    return named + [(listing, file) for listing, file in collections if lists_image(file, image)]
+
+
 def _is_marked(file: Path, root: Path) -> bool:
     """Whether its name, or that of a folder below the root, says that it is a mask."""
-    return has_mask_word(str(file.relative_to(root))) or file.suffix.lower() in LABEL_SUFFIXES
+    by_suffix = is_label_file(file) and file.suffix.lower() != ".npy"  # Which may hold anything.
+    return by_suffix or has_mask_word(str(file.relative_to(root)))
 
 
 def _is_the_mask_of_pair(file: Path, other: Path, root: Path) -> bool:
@@ -120,12 +143,12 @@ def _listing(folder: Path) -> _Listing:
         scan = _scan if settled else _scan.__wrapped__
         return scan(folder, (status.st_ino, status.st_mtime_ns))
     except OSError:
-        return _Listing([], {}, {})
+        return _Listing([], {}, {}, [])
 
 
 @lru_cache(maxsize=16_384)
 def _scan(folder: Path, _version: tuple[int, int]) -> _Listing:
-    listing = _Listing([], defaultdict(list), defaultdict(list))
+    listing = _Listing([], defaultdict(list), defaultdict(list), [])
     with os.scandir(folder) as entries:
         for entry in entries:
             path = folder / entry.name
@@ -134,8 +157,11 @@ def _scan(folder: Path, _version: tuple[int, int]) -> _Listing:
             if entry.is_dir():
                 if not (entry.is_symlink() and _links_to_an_ancestor(path)):
                     listing.folders.append(path)
-            elif (suffix := path.suffix.lower()) in IMAGE_SUFFIXES or suffix in LABEL_SUFFIXES:
-                listing.by_stem[stem_of(path)].append(path)
+            elif (suffix := path.suffix.lower()) in IMAGE_SUFFIXES or is_label_file(path):
+                if suffix in IMAGE_SUFFIXES or suffix in MATRIX_SUFFIXES:
+                    listing.by_stem[stem_of(path)].append(path)
+                elif entry.name != "run.json" and may_be_coco(path):
+                    listing.collections.append(path)
                 for stem in _image_stems(path):
                     listing.by_image_stem[stem].append(path)
     return listing

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from core.images.reading import IMAGE_SUFFIXES
 
-LABEL_SUFFIXES = (".mat", ".seg")
+MATRIX_SUFFIXES = (".mat", ".seg")
+SHAPE_SUFFIXES = (".geojson", ".geojson.gz", ".json", ".roi", ".zip")
+LABEL_SUFFIXES = (*MATRIX_SUFFIXES, ".npy", *SHAPE_SUFFIXES)
+"""Of the masks that are not pictures."""
 
 _WORD = (
     r"(?:(?:mask|label|seg|segmentation|gt|truth|ground[-_ ]?truth|anno|annotation|manual"
@@ -17,13 +20,22 @@ _ENDING = re.compile(rf"[-_. ](?={_WORD}(?:[-_. ]{_WORD})*(?:[-_ ]?(?:stage[-_ ]
 _BEGINNING = re.compile(rf"{_WORD}[-_ ](.+)")
 _IMAGE_WORDS = "img", "image", "raw"
 """What an image's name may have where that of its mask has a word for a mask."""
+_SHAPE_WORD = re.compile(r"(?:^|[-_. ])(?:roi[-_ ]?set|rois?|detections|cells|objects)(?:[-_. ]|$)")
 _NUMBERED = re.compile(r"(.+)_\d+")
 _OBJECT_WORD = r"(?:instances?|cp[-_ ]masks?|object[-_ ]identities|segmentationobject)"
 
 
 def stem_of(file: Path) -> str:
-    """In lower case, and without the first half of `.ome.tif`."""
-    return file.stem.lower().removesuffix(".ome")
+    """In lower case, and without the first half of `.ome.tif` or `.geojson.gz`."""
+    return file.stem.lower().removesuffix(".ome").removesuffix(".geojson")
+
+
+def is_shape_file(file: Path) -> bool:
+    return file.name.lower().endswith(SHAPE_SUFFIXES)
+
+
+def is_label_file(file: Path) -> bool:
+    return file.name.lower().endswith(LABEL_SUFFIXES)
 
 
 def has_mask_word(text: str) -> bool:
@@ -49,6 +61,10 @@ def stems_by_mask_word(file: Path) -> set[str]:
     stems = {stem[: match.start()] for match in _ENDING.finditer(stem)}
     if match := _BEGINNING.fullmatch(stem):
         stems.add(match[1])
+    if is_shape_file(file):
+        stems.add(_SHAPE_WORD.sub("", stem) or file.absolute().parent.name.lower())
+        image, _, _series = stem.partition(" - ")  # QuPath's name for an image in a file.
+        stems |= {image} if image.endswith(tuple(IMAGE_SUFFIXES)) else set()
     if _MASK_WORD.fullmatch(stem):
         stems.add(file.absolute().parent.name.lower())
     else:

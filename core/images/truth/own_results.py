@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 
 LABELS_CHUNK = "Chromaseg"
 """The PNG text chunk that marks our own labels.png: a JSON list of the names of its indices."""
+GEOJSON_KEY = "chromaseg"
+"""The first key of our own annotations.geojson. It has the image's full height and width."""
 
 _PICTURES = ("overlay.png", "segmented.png", "layers.tif", "objects.tif", "run.gif")
 _LAYER_FOLDERS = ("masks", "layers", "soft")
@@ -18,6 +21,14 @@ def is_picture_of_result(file: Path, image_stems: Container[str]) -> bool:
         return False
     names = [folder.name, *[folder.parent.name] * bool(re.fullmatch(r"k\d+", folder.name))]
     return any(name.lower().removesuffix(".ome") in image_stems for name in names)
+
+
+def is_own_geojson(file: Path) -> bool:
+    """Whether it is our export, under the name that we gave it."""
+    if file.name == "annotations.geojson":
+        with suppress(OSError), file.open("rb") as opened:
+            return f'"{GEOJSON_KEY}"'.encode() in opened.read(64)
+    return False
 
 
 def may_be_own_result(file: Path) -> bool:

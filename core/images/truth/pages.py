@@ -42,8 +42,15 @@ def last_axis_classes(path: Path, first: RawImage, height: int, width: int) -> C
         stack = tifffile.imread(path).reshape(len(first.planes), *first.values.shape)
     except (ValueError, RuntimeError):  # Not a TIFF, or not one array.
         return None
-    names = [f"Channel {number + 1}" for number in range(stack.shape[2])]
-    classes = _likeliest(np.moveaxis(stack, 2, 0), names, may_overlap=True)
+    return stack_classes(np.moveaxis(stack, 2, 0))
+
+
+def stack_classes(stack: Array) -> Classes | None:
+    """Of a (classes, height, width) array."""
+    if len(stack) > _MOST_PAGES:
+        return None
+    names = [f"Channel {number + 1}" for number in range(len(stack))]
+    classes = _likeliest(stack, names, may_overlap=True)
     return classes and _noted(classes, "channels")
 
 

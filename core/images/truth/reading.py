@@ -13,12 +13,16 @@ from core.errors import UserError
 from core.images.reading import RawImage, read_raw
 from core.images.truth.instances import as_objects, holds_objects
 from core.images.truth.mat import BSDS_NAME, read_mat
-from core.images.truth.names import is_named_for_objects
+from core.images.truth.names import is_named_for_objects, is_shape_file
+from core.images.truth.npy import read_npy
 from core.images.truth.options import AUTOMATIC, MaskOptions
+from core.images.truth.origin import FULL_RESOLUTION, Origin
 from core.images.truth.own_results import LABELS_CHUNK
 from core.images.truth.pages import last_axis_classes, page_classes
 from core.images.truth.pictures import picture_classes
 from core.images.truth.seg import read_seg
+from core.images.truth.shapes.drawing import Sheet, as_classes, as_marks
+from core.images.truth.shapes.files import read_drawing
 from core.images.truth.truth import Classes, Truth, fits, require_fit
 from core.images.truth.values import exact_classes
 from core.images.truth.void import without_unscored
@@ -31,16 +35,29 @@ class _Segmentation(NamedTuple):
 
 
 def read_truths(
-    paths: Iterable[Path], height: int, width: int, options: MaskOptions = AUTOMATIC
+    paths: Iterable[Path],
+    height: int,
+    width: int,
+    options: MaskOptions = AUTOMATIC,
+    origin: Origin = FULL_RESOLUTION,
 ) -> list[Truth]:
-    return [truth for path in paths for truth in read_truth(path, height, width, options)]
+    return [truth for path in paths for truth in read_truth(path, height, width, options, origin)]
 
 
 def read_truth(
-    path: Path, height: int, width: int, options: MaskOptions = AUTOMATIC, are_marks: bool = False
+    path: Path,
+    height: int,
+    width: int,
+    options: MaskOptions = AUTOMATIC,
+    origin: Origin = FULL_RESOLUTION,
+    are_marks: bool = False,
 ) -> list[Truth]:
     """The segmentations in a file, at the size of an image. With `are_marks`, it holds strokes."""
     try:
+        if is_shape_file(path):
+            drawing = read_drawing(Sheet(path, height, width, origin, options, are_marks))
+            drawn = as_marks(drawing) if are_marks else as_classes(drawing, options)
+            return [drawn.as_truth(height, width, path.name)]
         segmentations = _read_segmentations(path, height, width)
         truths, count = [], len(segmentations)
         for number, segmentation in enumerate(segmentations, 1):
@@ -86,6 +103,8 @@ def _read_segmentations(path: Path, height: int, width: int) -> list[_Segmentati
             matrices = read_mat(path, height, width)
         case ".seg":
             matrices = [(BSDS_NAME, read_seg(path))]
+        case ".npy":
+            return [_Segmentation(read_npy(path, height, width))]
         case _:
             return [_read_picture(path, height, width)]
     for _, labels in matrices:

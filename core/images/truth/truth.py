@@ -32,6 +32,8 @@ class Truth:
     """(height, width), if the mask was read as objects: each one's number, and 0 elsewhere."""
     notes: tuple[str, ...] = ()
     """Sentences on how the mask was read, to show after its name."""
+    crowds: Mask | None = None
+    """(height, width): where there are objects that `objects` does not tell apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ class Classes:
     """Whether the file has integers of more than 8 bits, as instance masks tend to."""
     objects: Array | None = None
     notes: tuple[str, ...] = ()
+    crowds: Mask | None = None
 
     @classmethod
     def named_by_value(cls, labels: Array, values: Array) -> "Classes":
@@ -81,12 +84,13 @@ class Classes:
         if count > MAX_CLASSES:
             raise UserError(f"it has {count:,} classes, and the most is {MAX_CLASSES:,}.")
         labels = self.labels.astype(np.uint8 if count <= UNCLASSIFIED else np.uint16, copy=False)
-        labels = _resized(labels, height, width)
-        included = None if self.included is None else _resized(self.included, height, width)
+        labels = resized(labels, height, width)
+        included = None if self.included is None else resized(self.included, height, width)
         pixels = count_labels(labels if included is None else labels[included], count)
-        objects = None if self.objects is None else _resized(self.objects, height, width)
+        objects = None if self.objects is None else resized(self.objects, height, width)
         colors = display_colors(self.colors)
-        return Truth(labels, self.names, colors, pixels, included, source, objects, self.notes)
+        details = source, objects, self.notes, self.crowds
+        return Truth(labels, self.names, colors, pixels, included, *details)
 
 
 def name_of(value: Array) -> str:
@@ -110,7 +114,7 @@ def require_fit(shape: tuple[int, ...], height: int, width: int) -> None:
         )
 
 
-def _resized(plane: Array, height: int, width: int) -> Array:
+def resized(plane: Array, height: int, width: int) -> Array:
     for axis, size in ((1, width), (0, height)):
         if plane.shape[axis] != size:
             centers = (2 * np.arange(size) + 1) * plane.shape[axis] // (2 * size)

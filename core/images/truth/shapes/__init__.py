@@ -1,0 +1,1 @@
+"""Shapes that were drawn in QuPath, ImageJ or labelme, or saved as COCO."""
