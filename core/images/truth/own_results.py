@@ -10,7 +10,14 @@ LABELS_CHUNK = "Chromaseg"
 GEOJSON_KEY = "chromaseg"
 """The first key of our own annotations.geojson. It has the image's full height and width."""
 
-_PICTURES = ("overlay.png", "segmented.png", "layers.tif", "objects.tif", "run.gif")
+_PICTURES = (
+    "overlay.png",
+    "segmented.png",
+    "layers.tif",
+    "objects.tif",
+    "run.gif",
+    "composite.png",
+)
 _LAYER_FOLDERS = ("masks", "layers", "soft")
 _LAYER_FILE = re.compile(r"\d{2,3}-.+\.png")
 

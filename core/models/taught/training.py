@@ -11,7 +11,8 @@ from core.base.arrays import Array, Bytes, Floats
 from core.base.lazy import lazy
 from core.base.parallel import checkpoint, map_items
 from core.base.signals import uninterrupted
-from core.models.taught.context import context_of
+from core.models.taught.borders import beside_borders
+from core.models.taught.context import context_kinds, context_of
 from core.models.taught.examples import Examples, chances
 from core.models.taught.network import Network
 from core.models.taught.pyramid import Planes, interpolated
@@ -22,6 +23,8 @@ _FIRST_ROUNDS, _STROKE_ROUNDS, _MASK_ROUNDS = 7, 24, 48
 """The first network must be ready as the brush is lifted."""
 _FIRST_UNITS, _SECOND_UNITS, _UNITS_PER_CLASS = 24, 36, 4
 _LEARNING_RATE, _WEIGHT_DECAY = 0.01, 0.1
+_MOVED_OF_STROKES, _MOVED_OF_MASKS = 0.4, 0.1
+"""Masks have borders, but a few moved examples stop a place alone from deciding a class."""
 _LEAST_SPREAD = 0.05
 _CONTEXT_LIGHTINGS = 0, 1.5, 1.5, 1.5
 """The first network errs little on what it learned from. Under other lighting it errs as it
@@ -111,13 +114,20 @@ class Lesson:
             random_state=self.seed,
         )
         snapshots = []
+
+        def varied(examples: Array) -> Array:
+            moved = _MOVED_OF_MASKS if self.has_masks else _MOVED_OF_STROKES
+            beside_borders(rng, examples, kinds[: examples.shape[1]], moved)
+            return relighting.relit(rng, examples @ relighting.centering)
+
+        kinds = [*self.planes.feature_kinds(), *context_kinds(len(self.labels))]
         relighting = Relighting.of(self.planes, typical := features[drawn()])
-        typical = relighting.relit(rng, typical @ relighting.centering)
+        typical = varied(typical)
         mean, spread = typical.mean(axis=0), typical.std(axis=0) + np.float32(_LEAST_SPREAD)
         for _ in range(rounds):
             checkpoint()
             some = drawn()
-            relit = relighting.relit(rng, features[some] @ relighting.centering)
+            relit = varied(features[some])
             with uninterrupted():  # scikit-learn would swallow a Ctrl-C.
                 classifier.partial_fit(
                     (relit - mean) / spread, self.example_labels[some], classes=self.labels
