@@ -7,6 +7,7 @@ from core.images.truth.options import MaskOptions
 from core.images.truth.origin import Origin
 from core.images.truth.own_results import GEOJSON_KEY, LABELS_CHUNK
 from core.images.truth.reading import read_truth, read_truths
+from core.images.truth.shapes.files import lists_image
 from core.images.truth.truth import Truth
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Truth",
     "find_truth",
     "is_label_file",
+    "lists_image",
     "masks_among",
     "read_truth",
     "read_truths",

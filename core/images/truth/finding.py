@@ -22,7 +22,12 @@ from core.images.truth.names import (
     stems_by_mask_word,
 )
 from core.images.truth.own_results import is_own_geojson, is_picture_of_result, may_be_own_result
-from core.images.truth.shapes.files import lists_image, may_be_coco, may_hold_shapes
+from core.images.truth.shapes.files import (
+    is_damaged_coco,
+    lists_image,
+    may_be_coco,
+    may_hold_shapes,
+)
 
 _SETTLED_NS = 2_000_000_000  # The coarsest clock of any common file system.
 
@@ -49,16 +54,41 @@ def without_masks(images: list[Path], folder: Path) -> list[Path]:
 
 
 def _find(image: Path, folder: Path, listings: list[_Listing]) -> list[Path]:
+    """Those that are named after the image, or else the COCO files that list it."""
+    stem = stem_of(image)
+    named = [(one, file) for one in listings for file in one.by_image_stem.get(stem, ())]
+    masks = _best(image, folder, named)
+    if not all(map(_is_last_resort, masks)):
+        return masks
+    cocos = [(one, file) for one in listings for file in one.collections]
+    listed = _best(image, folder, [(one, file) for one, file in cocos if lists_image(file, image)])
+    # Reading a damaged one says why it cannot serve.
+    return listed or masks or [file for _, file in cocos if is_damaged_coco(file)][:1]
+
+
+def _is_last_resort(file: Path) -> bool:
+    return _is_pickle_of_cellpose(file) or may_be_own_result(file)
+
+
+def _is_pickle_of_cellpose(file: Path) -> bool:
+    return file.name.endswith("_seg.npy")
+
+
+def _best(image: Path, folder: Path, candidates: list[tuple[_Listing, Path]]) -> list[Path]:
     image, root = image.parent.resolve() / image.name, folder.resolve()
     stem = stem_of(image)
     siblings = _listing(image.parent).by_stem
     ranks = {}
-    for listing, file in _candidates(image, listings):
+    for listing, file in candidates:
         mask = root / file.relative_to(folder)
         own_stem = stem_of(mask)
         numbered = stem_before_number(own_stem) == stem
         if numbered and own_stem in siblings:
             continue  # img1_2 is another image, or the mask of one.
+        if is_shape_file(mask) and not lists_image(mask, image):
+            is_another_images = own_stem != stem and own_stem in siblings
+            if is_another_images or not may_hold_shapes(mask):
+                continue
         if is_picture_of_result(mask, siblings) or is_own_geojson(mask):
             continue
         if own_stem == stem and image.is_relative_to(root) and not is_label_file(mask):
@@ -71,7 +101,7 @@ def _find(image: Path, folder: Path, listings: list[_Listing]) -> list[Path]:
         shared_ancestors = len(set(mask.parents) & set(image.parents))
         shared_folder_names = len(set(mask.parent.parts) & set(image.parent.parts))
         ranks[file] = (
-            not mask.name.endswith("_seg.npy"),  # Cellpose's, which cannot be read.
+            not _is_pickle_of_cellpose(mask),
             not may_be_own_result(mask),
             not is_named_for_probabilities(mask),
             shared_ancestors,
@@ -83,21 +113,6 @@ def _find(image: Path, folder: Path, listings: list[_Listing]) -> list[Path]:
         )
     best = max(ranks.values(), default=None)
     return sorted(file for file, rank in ranks.items() if rank == best)
-
-
-def _candidates(image: Path, listings: list[_Listing]) -> list[tuple[_Listing, Path]]:
-    """The files that are named after the image, and the COCO files that list it."""
-    stem = stem_of(image)
-    named = [
-        (listing, file)
-        for listing in listings
-        for file in listing.by_image_stem.get(stem, ())
-        if not is_shape_file(file) or may_hold_shapes(file)
-    ]
-    if any(is_shape_file(file) and not is_own_geojson(file) for _, file in named):
-        return named
-    collections = ((listing, file) for listing in listings for file in listing.collections)
-    return named + [(listing, file) for listing, file in collections if lists_image(file, image)]
 
 
 def _is_marked(file: Path, root: Path) -> bool:

@@ -20,7 +20,8 @@ _ENDING = re.compile(rf"[-_. ](?={_WORD}(?:[-_. ]{_WORD})*(?:[-_ ]?(?:stage[-_ ]
 _BEGINNING = re.compile(rf"{_WORD}[-_ ](.+)")
 _IMAGE_WORDS = "img", "image", "raw"
 """What an image's name may have where that of its mask has a word for a mask."""
-_SHAPE_WORD = re.compile(r"(?:^|[-_. ])(?:roi[-_ ]?set|rois?|detections|cells|objects)(?:[-_. ]|$)")
+_ROIS = r"(?:roi[-_ ]?set|rois?)"
+_SHAPE_WORD = re.compile(rf"^{_ROIS}[-_ ]|(?:^|[-_. ])(?:{_ROIS}|detections|cells|objects)$")
 _NUMBERED = re.compile(r"(.+)_\d+")
 _OBJECT_WORD = r"(?:instances?|cp[-_ ]masks?|object[-_ ]identities|segmentationobject)"
 

@@ -164,8 +164,8 @@ def _rings(annotations: Sequence[_Annotation]) -> tuple[Rings, list[int]]:
 def _own_rings(annotation: _Annotation) -> list[list[float]]:
     if isinstance(parts := annotation.segmentation, _Lengths):
         return []
-    if not parts and len(annotation.bbox or ()) == 4:
-        x, y, width, height = annotation.bbox or ()
+    if not parts and annotation.bbox and len(annotation.bbox) == 4:
+        x, y, width, height = annotation.bbox
         return [[x, y, x + width, y, x + width, y + height, x, y + height]]
     rings = [one for one in parts or () if isinstance(one, list)]
     unnested = [one for one in parts or () if isinstance(one, float)]

@@ -53,7 +53,14 @@ def may_be_coco(file: Path) -> bool:
 def lists_image(file: Path, image: Path) -> bool:
     """Whether it is a COCO file with an image of this name."""
     try:
-        return stem_of(image) in _listed_stems(file, _version(file))
+        return stem_of(image) in (_listed_stems(file, _version(file)) or ())
+    except OSError:
+        return False
+
+
+def is_damaged_coco(file: Path) -> bool:
+    try:
+        return _listed_stems(file, _version(file)) is None
     except OSError:
         return False
 
@@ -80,11 +87,13 @@ def _is_known_json(file: Path, _version: _Version) -> bool:
 
 
 @lru_cache(maxsize=16_384)
-def _listed_stems(file: Path, version: _Version) -> frozenset[str]:
-    with suppress(UserError):
-        if coco := _coco(file, version):
-            return frozenset(coco.images)
-    return frozenset()
+def _listed_stems(file: Path, version: _Version) -> frozenset[str] | None:
+    """None if the file is damaged."""
+    try:
+        coco = _coco(file, version) if may_be_coco(file) else None
+    except UserError:
+        return None
+    return frozenset(coco.images if coco else ())
 
 
 @lru_cache(maxsize=3)  # A set is often split three ways.

@@ -147,7 +147,8 @@ def _class_name(given: dict[str, Any]) -> str:
     if isinstance(names := given.get("names"), list):
         return ": ".join(map(str, names))
     parent, name = given.get("parentClass"), str(given.get("name") or "")
-    return ": ".join(filter(None, [isinstance(parent, dict) and _class_name(parent), name]))
+    parent_name = _class_name(parent) if isinstance(parent, dict) else ""
+    return f"{parent_name}: {name}" if parent_name else name
 
 
 def _on_the_page(features: list[_Feature], sheet: Sheet) -> list[_Feature]:

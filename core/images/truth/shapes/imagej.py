@@ -1,7 +1,8 @@
 """ImageJ's selections: one .roi, or those that the ROI Manager saves together."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,16 +30,13 @@ def read_rois(files: Sequence[tuple[str, bytes]], sheet: Sheet) -> Drawing:
     selections = [one for one in selections if _is_wanted(one[0], sheet)]
     names = _names([roi for roi, _ in selections], sheet)
     role: Role = "object" if len(names) > 1 and set(names) == {UNNAMED} else "either"
-    shapes, lines, rings, owners = [], [], [np.empty((0, 2))], []
+    shapes: list[Shape] = []
+    lines, rings, owners = [], [np.empty((0, 2))], []
     for name, (roi, outlines) in zip(names, selections, strict=True):
         if roi.roitype.name == "POINT":
-            has_counters = roi.counters is not None and roi.counters.any()
-            for index, point in enumerate(outlines[0]):
-                counter = (
-                    has_counters and roi.counters is not None and f"Counter {roi.counters[index]}"
-                )
+            for point, own_name in zip(outlines[0], _point_names(roi, name), strict=False):
                 lines.append(Line(len(shapes), point[None]))
-                shapes.append(Shape(counter or name, "area"))
+                shapes.append(Shape(own_name, "area"))
         elif roi.roitype.name in _LINES:  # These count from the middle of the first pixel.
             lines.append(
                 Line(len(shapes), outlines[0] + 0.5, roi.float_stroke_width or roi.stroke_width)
@@ -89,3 +87,10 @@ def _names(rois: Sequence["ImagejRoi"], sheet: Sheet) -> list[str]:
         name or (f"Group {roi.group}" if roi.group else color if by_color else UNNAMED)
         for name, roi, color in zip(names, rois, colors, strict=True)
     ]
+
+
+def _point_names(roi: "ImagejRoi", name: str) -> Iterable[str]:
+    """The multi-point tool counts several kinds of thing in one selection."""
+    if roi.counters is None or not roi.counters.any():
+        return repeat(name)
+    return [f"Counter {counter}" for counter in roi.counters]
