@@ -17,6 +17,7 @@ from core.errors import UserError
 from core.evaluation.held_out import held_out
 from core.export.report import model_name, run_report
 from core.images.srgb import hex_color
+from core.images.truth import lists_image
 from core.models.classes import class_sums
 from core.pipeline.analysis import Analysis, analyze
 from core.pipeline.class_map import ClassMap
@@ -40,6 +41,8 @@ def learn(options: Namespace, console: Console) -> None:
     given = {"--position": settings.position, "--texture": settings.texture != "off"}
     if flags := " and ".join(flag for flag, is_given in given.items() if is_given):
         options.parser.error(f"Clusters carry over to other images by color alone: drop {flags}.")
+    if len(options.truth) == 1 and any(lists_image(options.truth[0], one) for one in images):
+        options.truth = options.truth * len(images)
     if len(images) > 1 and len(options.truth) not in (0, len(images)):
         options.parser.error("Give one --truth for each image, in order, or use --truth-dir.")
     entries = [entry_of(image, options) for image in images]

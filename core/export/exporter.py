@@ -16,6 +16,7 @@ from core.clustering.segmentation import Segmentation
 from core.clustering.settings import ALGORITHMS
 from core.evaluation.judgment import Judgment
 from core.export import layers, pictures
+from core.export.geojson import write_geojson
 from core.export.ora import write_ora
 from core.export.palettes import PALETTE_FILES, write_palettes
 from core.export.records import (
@@ -55,6 +56,7 @@ KINDS = {
     "tiff": Kind("Layer stack for Fiji", ("layers.tif",)),
     "masks": Kind("Black and white masks", ("masks",)),
     "labels": Kind("Label image", ("labels.png",)),
+    "geojson": Kind("Annotations for QuPath", ("annotations.geojson",)),
     "segmented": Kind("Segmented picture", ("segmented.png",)),
     "overlay": Kind("Outlines on the original", ("overlay.png",)),
     "table": Kind("Table and settings", ("clusters.xlsx", "clusters.csv", "run.json")),
@@ -190,6 +192,7 @@ class Exporter:
                 "tiff": layers.write_tiff,
                 "masks": layers.write_masks,
                 "labels": pictures.write_labels,
+                "geojson": write_geojson,
                 "overlay": pictures.write_overlay,
             }[kind](path, self.class_map)
 

@@ -17,7 +17,7 @@ from core.clustering.segmentation import Segmentation, segment
 from core.errors import UserError
 from core.images.channels import Channel
 from core.images.read_options import ReadOptions
-from core.images.truth import MaskOptions, Truth, read_truths
+from core.images.truth import MaskOptions, Origin, Truth, read_truths
 from core.models.classes import class_means
 from core.models.fitted import FittedModel
 from core.models.marked import MarkedModel
@@ -113,10 +113,10 @@ class Analysis:
         return LearningImages(self.project, self.reading, self.summaries(), self.index, shown)
 
     @property
-    def truth_inputs(self) -> tuple[tuple[Path, ...], int, int, MaskOptions]:
+    def truth_inputs(self) -> tuple[tuple[Path, ...], int, int, MaskOptions, Origin]:
         """All that `read_truths` depends on."""
-        image = self.loaded.decoded
-        return self.entry.truth, image.height, image.width, self.project.mask_options
+        image, options = self.loaded.decoded, self.project.mask_options
+        return self.entry.truth, image.height, image.width, options, Origin.of(image)
 
     def read_truths(self) -> list[Truth]:
         return read_truths(*self.truth_inputs)

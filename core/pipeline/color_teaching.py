@@ -55,7 +55,9 @@ def _examples(analysis: Analysis) -> tuple[Array, Array, list[str]]:
     for done, (image, summary) in enumerate(zip(images, analysis.summaries(), strict=True)):
         progress(done, len(images))
         sample = summary.pixel_sample
-        for truth in read_truths(image.truth, *summary.size, analysis.project.mask_options):
+        for truth in read_truths(
+            image.truth, *summary.size, analysis.project.mask_options, summary.origin
+        ):
             at = np.divmod(sample.at, summary.size[1])
             labeled = slice(None) if truth.included is None else truth.included[at]
             numbers = np.array([names.setdefault(name, len(names)) for name in truth.names])

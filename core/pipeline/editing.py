@@ -8,7 +8,7 @@ from core.clustering.settings import BY_HAND, TRAP, Settings
 from core.errors import UserError
 from core.images.image import Image
 from core.images.read_options import ReadOptions
-from core.images.truth import find_truth, without_masks
+from core.images.truth import find_truth, lists_image, without_masks
 from core.models.class_edits import recolored
 from core.models.classes import MappedClass
 from core.models.fitted import FittedModel
@@ -126,6 +126,14 @@ def _with_reading(project: Project, reading: ReadOptions) -> Project:
     return project.edited(
         reading=reading, settings=settings, paused=project.paused and bool(settings.placed)
     )
+
+
+def with_masks(project: Project, shown: Path, masks: Sequence[Path]) -> Project:
+    """They are the shown image's. A COCO file alone is also that of the others that it lists."""
+    for image in project.images:
+        if len(masks) == 1 and lists_image(masks[0], image.path):
+            project = project.with_entry(image.path, truth=tuple(masks))
+    return project.with_entry(shown, truth=tuple(masks))
 
 
 def with_matched_masks(project: Project, folder: Path) -> Project:

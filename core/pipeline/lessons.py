@@ -99,7 +99,9 @@ class LessonCache:
             entry, summary = project.images[index], images.summaries[index]
             zoom, mask = zoom_for(images.own_size(index), pixel_size_um), None
             if mask_labels and entry.truth:
-                mask = MaskToLearn(entry.truth, project.mask_options, mask_labels, most_blocks)
+                mask = MaskToLearn(
+                    entry.truth, project.mask_options, mask_labels, most_blocks, summary.origin
+                )
             inputs = images.pixel_inputs(index), planes, zoom, mask
             known, marked = self._images.get(index, (None, None))
             if marked is None or known != inputs:

@@ -11,7 +11,7 @@ from core.base.arrays import Array, Bytes
 from core.base.label_maps import count_labels
 from core.base.parallel import map_items
 from core.images.tiles import Box, grid_boxes
-from core.images.truth import MaskOptions, read_truths
+from core.images.truth import MaskOptions, Origin, read_truths
 from core.models.taught.examples import Examples
 from core.models.taught.pyramid import Pyramid
 from core.models.taught.surroundings import Surroundings
@@ -32,10 +32,11 @@ class MaskToLearn:
     labels: dict[str, int]
     """Of its values."""
     most_blocks: int
+    origin: Origin
 
     def marks(self, height: int, width: int) -> Bytes:
         """Of several segmentations, the first."""
-        truth = read_truths(self.paths[:1], height, width, self.options)[0]
+        truth = read_truths(self.paths[:1], height, width, self.options, self.origin)[0]
         table = np.array([self.labels.get(name, UNMARKED) for name in truth.names], np.uint8)
         marks = table.take(truth.labels)
         return marks if truth.included is None else np.where(truth.included, marks, UNMARKED)

@@ -1,4 +1,4 @@
-"""Strokes that were painted in another program, and come as a label image."""
+"""Strokes that were painted in another program, and come as a label image or as shapes."""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def with_stroke_file(
     from skimage.measure import label as connected
 
     summary = analysis.summaries()[index]
-    marks, names = read_marks(path, *summary.size)
+    marks, names = read_marks(path, *summary.size, summary.origin)
     if not names:
         raise UserError(f"{path.name}: nothing is marked. Every pixel is 0.")
     project, ids = with_named_classes(project, use, names)

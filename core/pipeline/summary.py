@@ -14,6 +14,7 @@ from core.images.channels import Channel
 from core.images.image import Image
 from core.images.pixel_sample import PixelSample
 from core.images.read_options import ReadOptions
+from core.images.truth import Origin
 from core.images.viewport import reduced
 from core.models.known_values import seen_cells
 from core.models.lighting_sample import LightingSample
@@ -39,6 +40,7 @@ class ImageSummary:
     pixel_size_um: float | None
     downsample: tuple[float, float]
     thumbnail: Image
+    origin: Origin
 
     @classmethod
     def of(cls, loaded: LoadedImage) -> "ImageSummary":
@@ -60,6 +62,7 @@ class ImageSummary:
             image.pixel_size_um,
             image.downsample,
             reduced(image, _THUMBNAIL_SIDE),
+            Origin.of(image),
         )
 
 

@@ -118,10 +118,11 @@ def with_named_classes(
 
 def with_mask_classes(analysis: Analysis) -> Project:
     """The project, taught by its images' masks. Classes that have a value's name keep it."""
-    project, sizes = analysis.project, [summary.size for summary in analysis.summaries()]
+    project, summaries = analysis.project, analysis.summaries()
 
     def names_in(index: int) -> list[str]:
-        truths = read_truths(project.images[index].truth[:1], *sizes[index], project.mask_options)
+        masks, summary = project.images[index].truth[:1], summaries[index]
+        truths = read_truths(masks, *summary.size, project.mask_options, summary.origin)
         return [
             name
             for truth in truths[:1]
@@ -130,7 +131,7 @@ def with_mask_classes(analysis: Analysis) -> Project:
         ]
 
     names = list(
-        dict.fromkeys(name for some in map_items(names_in, range(len(sizes))) for name in some)
+        dict.fromkeys(name for some in map_items(names_in, range(len(summaries))) for name in some)
     )
     if not names:
         raise UserError("None of these images has a mask to learn classes from.")

@@ -23,7 +23,7 @@ from core.export.layers import OTHER_LAYERS
 from core.export.records import recorded_files, recorded_parts, without_records
 from core.export.report import Report, classes_report, image_report, truth_report
 from core.export.tables import MEASURE_COLUMNS, Row, measure_cells
-from core.images.truth import read_truths
+from core.images.truth import Origin, read_truths
 from core.pipeline.class_map import Measure
 from core.pipeline.classifier import Classifier
 from core.study.run_tables import (
@@ -138,7 +138,9 @@ class Batch:
             # For an image without masks, `masks_of` is called again to raise its error.
             masks = self.masks_of and (self._masks.get(path) or self.masks_of(path))
             size, k = (image.height, image.width), len(class_map.classes)
-            if truths := read_truths(masks or (), *size, self.classifier.project.mask_options):
+            if truths := read_truths(
+                masks or (), *size, self.classifier.project.mask_options, Origin.of(image)
+            ):
                 scores = [score(class_map.labels, k, truth) for truth in truths]
                 report["truth"] = truth_report(truths, scores)
         except EXPECTED_ERRORS as error:

@@ -4,9 +4,10 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QDropEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from core.images.truth import is_label_file
 from core.project.file import is_project
 from gui.commands.files import Files, local_paths
-from gui.commands.masks import ONLY_MASKS, Masks
+from gui.commands.masks import Masks
 from gui.widgets.theme import theme
 
 
@@ -46,7 +47,7 @@ class DropZones(QWidget):
             self.raise_()
             self.update()
             return True
-        only_masks = all(path.suffix.lower() in ONLY_MASKS for path in paths)
+        only_masks = all(map(is_label_file, paths))
         if paths and (self._over_metrics or (only_masks and self._metrics.isVisible())):
             self._masks.use(paths)
         elif self._adds:

@@ -6,12 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from core.pipeline.editing import with_matched_masks
+from core.images.truth import LABEL_SUFFIXES
+from core.pipeline.editing import with_masks, with_matched_masks
 from gui.commands.files import IMAGE_PATTERNS
 from gui.state.document import Document
 from gui.widgets.prompts import pick_files, pick_folder
-
-ONLY_MASKS = (".mat", ".seg")
 
 
 class Masks(QObject):
@@ -22,7 +21,7 @@ class Masks(QObject):
         self._window, self._document = window, document
 
     def ask_to_open(self) -> None:
-        kinds = f"Masks ({IMAGE_PATTERNS} *.mat *.seg);;All files (*)"
+        kinds = f"Masks ({IMAGE_PATTERNS} *{' *'.join(LABEL_SUFFIXES)});;All files (*)"
         if paths := pick_files(self._window, "Open Masks", kinds):
             self.use(paths)
 
@@ -40,5 +39,5 @@ class Masks(QObject):
                 "Matching masks", lambda shown: with_matched_masks(shown.project, paths[0])
             )
         else:
-            document.edit(document.project.with_entry(document.entry.path, truth=tuple(paths)))
+            document.edit(with_masks(document.project, document.entry.path, paths))
         self.chosen.emit()
