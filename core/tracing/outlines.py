@@ -16,6 +16,8 @@ from core.tracing.underlap import underlap_nodes
 
 _TUCK = 0.8
 """In pixels, how far an edge goes on where it disappears under another shape."""
+_LONG_LINE = 20
+"""In points. Such a line says more about where it ends than the pixels there do."""
 _FARTHEST_FROM_LINE = 0.6
 """A straight edge that misses its junction by more has to bend toward it."""
 
@@ -25,8 +27,10 @@ class Outliner:
     Of shapes that are cut out, it also ends wherever the neighbor changes."""
 
     def __init__(
-        self, loops: Loops, offsets: Array, doubts: Array, is_hidden: Mask, cut_out: bool
+        self, loops: Loops, offsets: Array, doubts: Array, must_show: Mask, cut_out: bool
     ) -> None:
+        """`must_show[a, b]` if a shape of rank a may not lie under pixels of rank b."""
+        self._must_show, is_hidden = must_show, loops.hidden_sides(must_show)
         self._loops, self._offsets, self._doubts, self._cut_out = loops, offsets, doubts, cut_out
         kinds = loops.neighbor if cut_out else (loops.neighbor != OUTSIDE) + 2 * is_hidden
         is_first = kinds != loops.groups.before(kinds)
@@ -42,7 +46,7 @@ class Outliner:
         self._own, self._neighbor = loops.own[firsts], loops.neighbor[firsts]
         self._starts, self._ends = loops.starts(firsts), loops.ends(lasts)
 
-    def nodes(self, is_wanted: Mask, must_show: Mask) -> Nodes:
+    def nodes(self, is_wanted: Mask) -> Nodes:
         """Of the loops that are wanted, with those as the owners."""
         wanted = is_wanted[self._loop_of]
         is_border = self._neighbor == OUTSIDE
@@ -52,7 +56,7 @@ class Outliner:
         nodes = in_order(
             fitted,
             self._copied(np.flatnonzero(is_copy), fitted),
-            self._hidden(np.flatnonzero(wanted & self._is_hidden), must_show),
+            self._hidden(np.flatnonzero(wanted & self._is_hidden)),
             self._along_border(np.flatnonzero(wanted & is_border)),
         )
         return Nodes(nodes.points, self._loop_of[nodes.owners])
@@ -75,24 +79,37 @@ class Outliner:
     def _curves(self, edges: EdgePoints, chosen: Array) -> Nodes:
         knots, groups = find_knots(edges)
         is_open = ~edges.is_closed
-        runs = chosen[is_open]
-        ends = np.concatenate([groups.firsts[is_open], groups.lasts[is_open]])
-        corners = np.concatenate([self._starts[runs], self._ends[runs]])
-        height, width = self._loops.ranks.shape
-        rings, spans = self._runs_of_loops, np.abs(self._ends - self._starts)
-        # Junctions that passed each other would turn the shape between them inside out.
-        room = np.where((spans > 0) & ~self._is_hidden, 0.4 * spans, np.inf)
-        reaches = [np.minimum(room, beside(room))[runs] for beside in (rings.before, rings.after)]
-        size = complex(width - 2, height - 2)
-        positions = junction_points(corners, knots[ends], np.concatenate(reaches), size)
-        tucks = -1.0 * rings.before(self._is_hidden)[runs], rings.after(self._is_hidden)[runs]
-        is_directed = knots["support"][ends] > 2
-        positions += _TUCK * np.concatenate(tucks) * knots["direction"][ends] * is_directed
+        ends = np.stack([groups.firsts[is_open], groups.lasts[is_open]])
+        positions = self._end_points(chosen[is_open], knots[ends])
         asides = ((positions - knots["position"][ends]) * knots["direction"][ends].conj()).imag
-        last_segments = np.concatenate([groups.firsts[is_open], groups.lasts[is_open] - 1])
-        knots["starts_line"][last_segments[np.abs(asides) > _FARTHEST_FROM_LINE]] = False
+        knots["starts_line"][(ends - [[0], [1]])[np.abs(asides) > _FARTHEST_FROM_LINE]] = False
         knots["position"][ends] = positions
         return fit_cubics(edges, knots, groups)
+
+    def _end_points(self, runs: Array, knots: Array) -> Array:
+        """(2, runs), like `knots`: where these runs start and end."""
+
+        def beside(values: Array) -> Array:
+            rings = self._runs_of_loops
+            return np.stack([rings.before(values)[runs], rings.after(values)[runs]])
+
+        # Junctions that passed each other would turn the shape between them inside out.
+        spans = np.abs(self._ends - self._starts)
+        room = np.where(self._is_hidden, _TUCK, np.where(spans > 0, 0.4 * spans, np.inf))
+        reaches = np.minimum(room[runs], beside(room))
+        reaches[beside(self._is_hidden) & (knots["support"] >= _LONG_LINE)] = np.inf
+        corners, ranks = np.stack([self._starts[runs], self._ends[runs]]), self._loops.ranks
+        size = complex(ranks.shape[1] - 2, ranks.shape[0] - 2)
+        points = junction_points(corners.ravel(), knots.ravel(), reaches.ravel(), size)
+        points, onward = points.reshape(2, -1), knots["direction"] * [[-1], [1]]
+
+        tucks = np.zeros(points.shape)
+        for steps in (3, 2, 1):  # At a sharp angle, the upper shape is further off.
+            ahead = points + (steps * _TUCK + 0.5) * onward + (1 + 1j)
+            pixels = ahead.imag.astype(int) * ranks.shape[1] + ahead.real.astype(int)
+            is_covered = ~self._must_show[self._own[runs], ranks.take(pixels, mode="clip")]
+            tucks[is_covered & (knots["support"] > 3 * steps - 1)] = steps * _TUCK
+        return np.asarray(points + tucks * onward * beside(self._is_hidden))
 
     def _copied(self, chosen: Array, fitted: Nodes) -> Nodes:
         """The upper neighbor's curve, backward."""
@@ -108,8 +125,8 @@ class Outliner:
         items, groups = all_nodes.select(twins)
         return Nodes(fitted.points[items[::-1], ::-1], groups.spread(chosen)[::-1])
 
-    def _hidden(self, chosen: Array, must_show: Mask) -> Nodes:
-        nodes = underlap_nodes(self._loops, *self._sides_of(chosen), self._offsets, must_show)
+    def _hidden(self, chosen: Array) -> Nodes:
+        nodes = underlap_nodes(self._loops, *self._sides_of(chosen), self._offsets, self._must_show)
         return Nodes(nodes.points, chosen[nodes.owners])
 
     def _along_border(self, chosen: Array) -> Nodes:

@@ -13,7 +13,7 @@ _SAMPLE, _FEW_COLORS = 2000, 12
 
 
 def has_hard_edges(image: Image, loops: Loops) -> bool:
-    """Whether the pixels along the borders have only a few colors, or those of the pixels behind."""
+    """Whether the pixels along the borders have few colors, or those of the pixels behind."""
     chosen = np.arange(0, len(loops.pixels), len(loops.pixels) // _SAMPLE + 1)
     middles, normals = loops.middles(chosen), NORMALS[loops.sides[chosen]]
 
@@ -40,8 +40,9 @@ def is_pixel_art(loops: Loops, offsets: Array) -> bool:
     return bool(np.count_nonzero(stair_steps(loops)) <= 0.02 * turns)
 
 
-def square_nodes(loops: Loops, is_hidden: Mask, must_show: Mask) -> Nodes:
+def square_nodes(loops: Loops, must_show: Mask) -> Nodes:
     """Of each loop. Sides that are hidden move half a pixel under their neighbor."""
+    is_hidden = loops.hidden_sides(must_show)
     side_before, was_hidden = map(loops.groups.before, (loops.sides, is_hidden))
     items = np.flatnonzero((side_before != loops.sides) | (was_hidden != is_hidden))
     corners, turns = loops.starts(items), (loops.sides[items] - side_before[items]) & 3

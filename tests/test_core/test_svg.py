@@ -225,6 +225,40 @@ def test_a_hairline_stays_whole_and_keeps_its_weight(tmp_path, background, end, 
     assert result.sum() / 64 == pytest.approx(ink(render(line, 100)).sum(), rel=0.12)
 
 
+def test_small_text_keeps_its_thin_bars(tmp_path):
+    """The bar straddles two rows, so it has less than half of any pixel."""
+    stems = '<path d="M10 5h2v14h-2zM22 5h2v14h-2z"/><path d="M12 11.75h10v.5H12z"/>'
+    others = '<path d="M12 9h10v1H12zM12 14h10v1H12z"/>'
+    picture = render(svg_of(stems, others, side=32), 32)
+    result = ink(render(traced(tmp_path, picture, [(255, 255, 255), (0, 0, 0)]), 256))
+    assert ndimage.label(result[:, 136] > 0.5)[1] == 3
+
+
+def test_pixel_art_needs_no_fills(tmp_path):
+    picture, colors = pixel_art(1)
+    labels = (np.asarray(picture)[:, :, None] == colors).all(axis=3).argmax(axis=2)
+    layers = [SvgLayer(label, "", tuple(color)) for label, color in enumerate(colors)]
+    svg, _ = written(tmp_path, Blends.of(as_image(picture), labels.astype(np.uint8)), layers)
+    assert mean_delta_e(svg, picture) == 0
+
+
+def test_the_bottom_layer_is_one_rectangle_if_nothing_is_empty(tmp_path):
+    svg, _ = of_labels(tmp_path, blotches(0, (60, 80), 3), range(5))
+    assert re.findall(r' d="(.*?)"', each_layer(svg)[0]) == ["M0 0h80v60h-80z"]
+
+
+def test_the_grain_of_a_photograph_is_not_traced(tmp_path):
+    labels = blotches(2, (200, 200), 12)
+    svg, _ = of_labels(tmp_path, labels, range(5), grain=25)
+    assert len(svg) < 14_000
+
+
+def test_a_poster_gains_no_specks(tmp_path):
+    labels = blotches(1, (150, 150), 3)
+    svg, _ = of_labels(tmp_path, labels, range(5), cut_out=True, grain=40)
+    assert svg.count("<path") <= sum(ndimage.label(labels == label)[1] for label in range(5))
+
+
 def test_a_translucent_fill_keeps_its_opacity_and_has_nothing_under_it(tmp_path):
     source = svg_of(
         f'<rect x="10" y="10" width="40" height="80" fill="{NAVY}"/>',
