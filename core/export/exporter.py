@@ -17,6 +17,7 @@ from core.clustering.settings import ALGORITHMS
 from core.evaluation.judgment import Judgment
 from core.export import layers, pictures
 from core.export.geojson import write_geojson
+from core.export.objects import OBJECT_FILES, write_objects
 from core.export.ora import write_ora
 from core.export.palettes import PALETTE_FILES, write_palettes
 from core.export.records import (
@@ -35,6 +36,7 @@ from core.export.version_1 import version_1_files
 from core.images.srgb import Rgb, as_rgb
 from core.pipeline.class_map import ClassMap
 from core.pipeline.labeling import NO_CLEAN_UP, CleanUp
+from core.pipeline.objects import Objects
 from core.render.comparison import Comparison
 
 
@@ -57,6 +59,7 @@ KINDS = {
     "masks": Kind("Black and white masks", ("masks",)),
     "labels": Kind("Label image", ("labels.png",)),
     "geojson": Kind("Annotations for QuPath", ("annotations.geojson",)),
+    "objects": Kind("Objects, as a table and labels", OBJECT_FILES),
     "segmented": Kind("Segmented picture", ("segmented.png",)),
     "overlay": Kind("Outlines on the original", ("overlay.png",)),
     "table": Kind("Table and settings", ("clusters.xlsx", "clusters.csv", "run.json")),
@@ -85,6 +88,8 @@ class Exporter:
     """Layers that the composite, the vectors and the palette leave out."""
     clean_up: CleanUp = NO_CLEAN_UP
     """For the animation's last frame."""
+    objects: Callable[[], Objects | None] = lambda: None
+    """Finds them, for the exports that need them."""
     remarks: list[str] = field(default_factory=list)
     """What the user should know about the files, once they are written."""
 
@@ -97,7 +102,15 @@ class Exporter:
             return repeatable_report(judgment.analysis) | judgment_report(judgment)
 
         clean_up = CleanUp.of(judgment.analysis.project)
-        return cls(class_map, report, runs, false_colors, slide, clean_up=clean_up)
+        return cls(
+            class_map,
+            report,
+            runs,
+            false_colors,
+            slide,
+            clean_up=clean_up,
+            objects=lambda: judgment.objects,
+        )
 
     def files(self, kind: str) -> list[str]:
         if kind in _FOLDERS:
@@ -154,6 +167,8 @@ class Exporter:
         )
         if class_map.recolors or self.hidden or class_map.stack != sorted(class_map.stack):
             details += class_map.recolors, sorted(self.hidden), class_map.stack
+        if any(rules := [one.objects for one in class_map.classes]):
+            details += (rules,)
         labels = np.ascontiguousarray(class_map.labels).data
         return isal_zlib.crc32(labels, isal_zlib.crc32(ascii(details).encode()))
 
@@ -173,6 +188,10 @@ class Exporter:
             source, classes = self.class_map.image.path, self.class_map.classes
             swatches = [(classes[label].name, color) for label, color in self._visible_colors()]
             write_palettes(path.parent, source.stem if source else "", swatches)
+        elif kind == "objects":
+            objects = self.objects()
+            assert objects is not None
+            write_objects(path.parent, objects)
         elif kind == "composite":
             write_composite(path, self.class_map, self.hidden)
         elif kind == "ora":
