@@ -148,7 +148,7 @@ class Exporter:
             guard([*written, *remove], inputs, overwrite)
             for done, kind in enumerate(ordered):
                 progress(done, len(ordered))
-                self._write(kind, staging.new / KINDS[kind].targets[0])
+                self._write(kind, staging.new / KINDS[kind].targets[0], kinds)
             own_name = folder.name if part_of else ""
             record = joined or Record({}, self._result_checksum, part_of, own_name)
             commit_recorded(staging, EXPORT_RECORD, record, remove)
@@ -176,7 +176,7 @@ class Exporter:
         record = read_record(folder / EXPORT_RECORD)
         return record if record and record.result == self._result_checksum else None
 
-    def _write(self, kind: str, path: Path) -> None:
+    def _write(self, kind: str, path: Path, kinds: Collection[str]) -> None:
         if kind == "table":
             report = self.report()
             for suffix in (".csv", ".xlsx"):
@@ -192,6 +192,9 @@ class Exporter:
             objects = self.objects()
             assert objects is not None
             write_objects(path.parent, objects)
+        elif kind == "geojson":
+            are_counted = "objects" in kinds or any(one.objects for one in self.class_map.classes)
+            write_geojson(path, self.class_map, self.objects() if are_counted else None)
         elif kind == "composite":
             write_composite(path, self.class_map, self.hidden)
         elif kind == "ora":
@@ -211,7 +214,6 @@ class Exporter:
                 "tiff": layers.write_tiff,
                 "masks": layers.write_masks,
                 "labels": pictures.write_labels,
-                "geojson": write_geojson,
                 "overlay": pictures.write_overlay,
             }[kind](path, self.class_map)
 
