@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from math import isfinite
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,22 +15,14 @@ from core.base.parallel import checkpoint
 from core.export.pixel_outlines import pixel_outlines
 from core.images.truth import GEOJSON_KEY
 from core.pipeline.class_map import ClassMap
+from core.pipeline.objects import Objects
 
 _OPEN, _CLOSE, _COMMA = b"[],"
 _DECIMALS = 4
 _ROWS_AT_ONCE = 4096
 
 
-class Objects(Protocol):
-    @property
-    def labels(self) -> Array: ...
-    @property
-    def classes(self) -> Array: ...
-    @property
-    def columns(self) -> Mapping[str, Array]: ...
-
-
-def write_geojson(path: Path, class_map: ClassMap, objects: Objects | None = None) -> None:
+def write_geojson(path: Path, class_map: ClassMap, objects: Objects | None) -> None:
     """An annotation for each class that is not background, and then a detection for each object."""
     (height, width), (across, down) = class_map.labels.shape, class_map.image.downsample
     size = msgspec.json.encode({"height": round(height * down), "width": round(width * across)})

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import pytest
+import tifffile
 
 from core.images.truth import find_truth
 from core.pipeline.editing import with_masks
@@ -21,6 +22,7 @@ from tests.test_core.shape_samples import (
     feature,
     labelme,
     outlined,
+    truth_of,
     write,
 )
 
@@ -133,3 +135,17 @@ def test_our_export_is_a_truth_only_when_it_is_asked_for(cli, tmp_path):
     assert find_truth(Path("a.png"), Path("out")) == []
     (report,) = cli("segment a.png -k 2 --truth out/a/annotations.geojson --json")
     assert report["truth"]["iou"] == 1
+
+
+def test_exported_detections_are_the_counted_objects(cli, tmp_path):
+    pixels = np.full((HEIGHT, WIDTH, 3), BLUE, np.uint8)
+    for left in (5, 30, 55):
+        pixels[20:32, left : left + 12] = RED
+    save(tmp_path / "a.png", pixels)
+    cli("segment a.png -k 2 --out out --export geojson,objects")
+    path, labels = Path("out/a/annotations.geojson"), tifffile.imread("out/a/objects.tif")
+    properties = [one["properties"] for one in json.loads(path.read_text())["features"]]
+    measured = [one["measurements"]["area"] for one in properties if "measurements" in one]
+    assert measured == np.bincount(labels.ravel())[1:].tolist()
+    assert measured.count(144) == 3
+    assert np.array_equal(truth_of(path).objects, labels)

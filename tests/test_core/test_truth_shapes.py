@@ -84,6 +84,7 @@ def test_composites_rounded_corners_and_splines(roi_set):
     [
         ([{"name": one} for one in ("cell 1", "cell 2", "dirt")], ["cell", "dirt"]),
         ([{"name": one} for one in ("type 1", "type 1-1", "type 2")], ["type 1", "type 2"]),
+        ([{"name": one} for one in ("CD3", "CD8", "Ki-67")], ["CD3", "CD8", "Ki-67"]),
         ([{"group": one} for one in (1, 1, 2)], ["Group 1", "Group 2"]),
         ([{"stroke_color": b"\xff\xff\0\0"}, {}] * 2, ["#ff0000", "#ffff00"]),
     ],
@@ -202,7 +203,10 @@ def test_cocos_polygons_and_both_run_lengths_agree(tmp_path):
 
 
 def test_a_crowd_has_a_class_but_is_no_object_and_a_box_is_not_scored(tmp_path):
-    crowd = {"segmentation": {"counts": [0, 150, ALL - 150], "size": [HEIGHT, WIDTH]}, "iscrowd": 1}
+    crowd = {
+        "segmentation": {"counts": [0, 150, ALL - 150], "size": [HEIGHT, WIDTH]},
+        "iscrowd": 1.0,
+    }
     only_boxed = {"segmentation": [], "bbox": [50, 50, 5, 4]}
     path = write(tmp_path / "a.json", coco({"a": [crowd, outlined(box(9, 9, 12, 12)), only_boxed]}))
     truth = truth_of(path)

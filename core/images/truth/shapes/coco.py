@@ -47,7 +47,7 @@ class _Annotation(msgspec.Struct, gc=False):
     category_id: _Id | None = None
     segmentation: list[list[float] | float] | _Lengths | None = None
     bbox: list[float] | None = None
-    iscrowd: bool | None = False
+    iscrowd: bool | float | None = False
     attributes: msgspec.Raw = msgspec.Raw()
     segments_info: msgspec.Raw = msgspec.Raw()
 

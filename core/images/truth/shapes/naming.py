@@ -1,6 +1,7 @@
 """The classes that the names of single shapes stand for, and whose image a file says it is."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
@@ -9,6 +10,7 @@ from core.images.truth.names import same_stems, stem_of, stems_by_mask_word
 from core.images.truth.shapes.drawing import Sheet
 
 _SERIAL = re.compile(r"(?:[-_ #]*\d+)+$")
+_MANY = 8
 _COPY = re.compile(r"-\d+$")
 
 
@@ -20,9 +22,20 @@ def class_names(names: Sequence[str], sheet: Sheet) -> list[str]:
         for name in names
     ]
     stems = [_SERIAL.sub("", name) for name in names]
-    numbered = [name for name, stem in zip(names, stems, strict=True) if name != stem]
-    are_wanted_apart = sheet.options.read_as == "classes" and len(set(stems)) == 1
-    return names if len(set(numbered)) < len(numbered) or are_wanted_apart else stems
+    if sheet.options.read_as == "classes" and len(set(stems)) == 1:
+        return names
+    endings = defaultdict(list)
+    for name, stem in zip(names, stems, strict=True):
+        if name != stem:
+            endings[stem].append(name.removeprefix(stem))
+    serial = {stem for stem, some in endings.items() if _are_serial_numbers(some)}
+    return [stem if stem in serial else name for name, stem in zip(names, stems, strict=True)]
+
+
+def _are_serial_numbers(endings: Sequence[str]) -> bool:
+    """Those of CD3 and CD8, or of Ki-67, are part of the name."""
+    from_one = any(ending.strip("-_ #").lstrip("0") == "1" for ending in endings)
+    return len(set(endings)) == len(endings) and (from_one or len(endings) >= _MANY)
 
 
 def path_parts(written: str) -> list[str]:
