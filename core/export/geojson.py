@@ -45,7 +45,8 @@ def _features(class_map: ClassMap, objects: Objects | None) -> Iterator[tuple[_T
     classes, downsample = class_map.classes, class_map.image.downsample
     # A name that came from an undecodable file name has no spelling in UTF-8.
     names = [one.title.encode(errors="replace").decode() for one in classes]
-    kinds = [{"name": name, "color": one.color} for name, one in zip(names, classes, strict=True)]
+    colors = [list(map(round, one.color)) for one in classes]  # QuPath takes only integers.
+    kinds = [{"name": name, "color": color} for name, color in zip(names, colors, strict=True)]
     numbers = np.zeros(256, np.uint8)
     numbers[: len(classes)] = [0 if one.background else n for n, one in enumerate(classes, 1)]
     for number, geometry in _geometries(look_up(numbers, class_map.labels), downsample):

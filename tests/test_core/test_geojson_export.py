@@ -18,7 +18,7 @@ from tests.test_core.shape_samples import truth_of
 
 NAMES = ["Glass", '=1+1 "a"\\', "007", "Tumör <b>"]
 CLASSES = tuple(
-    MappedClass((n,), (60 * n, 0, 9), name, background=n == 0) for n, name in enumerate(NAMES)
+    MappedClass((n,), (60 * n, 0.0, 8.7), name, background=n == 0) for n, name in enumerate(NAMES)
 )
 SHAPES = array_shapes(min_dims=2, max_dims=2, max_side=9)
 LABELS = arrays(
