@@ -91,9 +91,8 @@ def small_on_top(areas: Array, layers: Array) -> Array:
 def paint(runs: Runs, places: Array, out: Array) -> Array:
     """Give each pixel the number, from 1, of the highest shape on it."""
     checkpoint()
-    _paint(
-        *(read_only(values.astype(np.int64, copy=False)) for values in runs), np.r_[-1, places], out
-    )
+    owners, lines, starts, stops = (read_only(one.astype(np.int64, copy=False)) for one in runs)
+    _paint(owners, lines, starts, stops, np.r_[-1, places], out)
     return out
 
 
