@@ -16,6 +16,7 @@ from core.clustering.segmentation import Segmentation
 from core.clustering.settings import ALGORITHMS
 from core.evaluation.judgment import Judgment
 from core.export import layers, pictures
+from core.export.geojson import write_geojson
 from core.export.objects import OBJECT_FILES, write_objects
 from core.export.ora import write_ora
 from core.export.palettes import PALETTE_FILES, write_palettes
@@ -57,6 +58,7 @@ KINDS = {
     "tiff": Kind("Layer stack for Fiji", ("layers.tif",)),
     "masks": Kind("Black and white masks", ("masks",)),
     "labels": Kind("Label image", ("labels.png",)),
+    "geojson": Kind("Annotations for QuPath", ("annotations.geojson",)),
     "objects": Kind("Objects, as a table and labels", OBJECT_FILES),
     "segmented": Kind("Segmented picture", ("segmented.png",)),
     "overlay": Kind("Outlines on the original", ("overlay.png",)),
@@ -146,7 +148,7 @@ class Exporter:
             guard([*written, *remove], inputs, overwrite)
             for done, kind in enumerate(ordered):
                 progress(done, len(ordered))
-                self._write(kind, staging.new / KINDS[kind].targets[0])
+                self._write(kind, staging.new / KINDS[kind].targets[0], kinds)
             own_name = folder.name if part_of else ""
             record = joined or Record({}, self._result_checksum, part_of, own_name)
             commit_recorded(staging, EXPORT_RECORD, record, remove)
@@ -174,7 +176,7 @@ class Exporter:
         record = read_record(folder / EXPORT_RECORD)
         return record if record and record.result == self._result_checksum else None
 
-    def _write(self, kind: str, path: Path) -> None:
+    def _write(self, kind: str, path: Path, kinds: Collection[str]) -> None:
         if kind == "table":
             report = self.report()
             for suffix in (".csv", ".xlsx"):
@@ -190,6 +192,9 @@ class Exporter:
             objects = self.objects()
             assert objects is not None
             write_objects(path.parent, objects)
+        elif kind == "geojson":
+            are_counted = "objects" in kinds or any(one.objects for one in self.class_map.classes)
+            write_geojson(path, self.class_map, self.objects() if are_counted else None)
         elif kind == "composite":
             write_composite(path, self.class_map, self.hidden)
         elif kind == "ora":

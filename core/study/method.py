@@ -21,7 +21,7 @@ from core.errors import explain
 from core.evaluation.scores import score
 from core.export.report import Report, truth_report
 from core.images.image import Image
-from core.images.truth import read_truths
+from core.images.truth import Origin, read_truths
 from core.models.classes import MappedClass
 from core.pipeline.class_map import ClassMap
 from core.pipeline.classifier import Classifier
@@ -150,7 +150,9 @@ class Method:
         self, class_map: ClassMap, objects: Callable[[], Objects], masks: Sequence[Path]
     ) -> Report | None:
         image, k = class_map.image, len(class_map.classes)
-        truths = read_truths(masks, image.height, image.width, self.project.mask_options)
+        truths = read_truths(
+            masks, image.height, image.width, self.project.mask_options, Origin.of(image)
+        )
         if not truths:
             return None
         return truth_report(
