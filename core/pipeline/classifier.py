@@ -40,7 +40,11 @@ class Classifier:
     def __init__(
         self, project: Project, balance: bool = True, pixel_size_um: float | None = None
     ) -> None:
-        """`pixel_size_um` is for files that declare none."""
+        """Both options take the place of the study's own."""
+        balance &= project.study.balance
+        pixel_size_um = pixel_size_um or project.study.pixel_size_um
+        study = replace(project.study, balance=balance, pixel_size_um=pixel_size_um)
+        project = replace(project, study=study)
         self._labeler = _ByTeaching.of(project) if project.teaching else _ByPrototypes.of(project)
         project = self._labeler.project
         self.project = replace(project, settings=replace(project.settings, noise=None))
@@ -170,7 +174,12 @@ class _ByTeaching:
         image, zoom = prepared.filtered, zoom_for(scale.pixel_size_um, self.weights.pixel_size_um)
         surroundings = Surroundings(image, self.weights.planes, zoom, gain)
         taught = taught_model(self.weights, self.teaching, surroundings, image)
-        model = MarkedModel(taught, self.teaching, own.strokes if own else (), image.downsample)
+        reading = self.project.reading
+        is_marked_page = self.project.study.planes == "learned" or image.page == (
+            reading.page or reading.plane or 0
+        )
+        strokes = own.strokes if own and is_marked_page else ()
+        model = MarkedModel(taught, self.teaching, strokes, image.downsample)
         labeled = CleanUp.of(self.project, own, self.classes).applied(
             taught_labels(model, image), image
         )

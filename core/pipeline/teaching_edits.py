@@ -8,8 +8,10 @@ import numpy as np
 from core.base.parallel import map_items
 from core.errors import UserError
 from core.images.truth import read_truths
+from core.images.truth.instances import BACKGROUND, OBJECTS
 from core.models.classes import MappedClass, PixelClass
 from core.models.teaching import MAX_TAUGHT, Teaching, Use, unused_name
+from core.objects.rules import ObjectRules
 from core.pipeline.analysis import Analysis
 from core.project.images import ProjectImage
 from core.project.project import Project
@@ -133,10 +135,11 @@ def with_named_classes(
 
 def with_mask_classes(analysis: Analysis) -> Project:
     """The project, taught by its images' masks. Classes that have a value's name keep it."""
-    project, sizes = analysis.project, [summary.size for summary in analysis.summaries()]
+    project, summaries = analysis.project, analysis.summaries()
 
     def names_in(index: int) -> list[str]:
-        truths = read_truths(project.images[index].truth[:1], *sizes[index], project.mask_options)
+        masks, summary = project.images[index].truth[:1], summaries[index]
+        truths = read_truths(masks, *summary.size, project.mask_options, summary.origin)
         return [
             name
             for truth in truths[:1]
@@ -145,14 +148,22 @@ def with_mask_classes(analysis: Analysis) -> Project:
         ]
 
     names = list(
-        dict.fromkeys(name for some in map_items(names_in, range(len(sizes))) for name in some)
+        dict.fromkeys(name for some in map_items(names_in, range(len(summaries))) for name in some)
     )
     if not names:
         raise UserError("None of these images has a mask to learn classes from.")
     project, ids = with_named_classes(project, "teach", names)
     assert project.teaching
     values = tuple(zip(names, ids, strict=True))
-    return project.edited(teaching=replace(project.teaching, mask_values=values))
+
+    def with_role(one: PixelClass) -> PixelClass:
+        if (OBJECTS, one.id) in values:
+            return replace(one, objects=one.objects or ObjectRules())
+        is_behind = OBJECTS in names and (BACKGROUND, one.id) in values
+        return replace(one, role="background") if is_behind else one
+
+    classes = tuple(map(with_role, project.teaching.classes))
+    return project.edited(teaching=replace(project.teaching, classes=classes, mask_values=values))
 
 
 def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
