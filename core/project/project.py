@@ -106,6 +106,14 @@ class Project:
         return *self.pixel_inputs(image), settings.space, settings.position, settings.texture
 
     @property
+    def teaches_for_other_images(self) -> bool:
+        """Whether it has the use and the marks for that."""
+        if not (teaching := self.teaching) or teaching.use == "cut out":
+            return False
+        marked = {one.class_id for image in self.images for one in image.strokes} - {None}
+        return len(marked | {class_id for _, class_id in teaching.mask_values}) > 1
+
+    @property
     def lesson_inputs(self) -> tuple[object, ...]:
         """All that taught weights depend on."""
         if not (teaching := self.teaching):

@@ -101,15 +101,17 @@ class Files(QObject):
         added: list[Path] = []
 
         def extended(analysis: Analysis) -> Project:
-            added.extend(list_images([path.absolute() for path in paths]).without_masks().images)
+            added[:] = list_images([path.absolute() for path in paths]).without_masks().images
             return with_images(analysis.project, added)
 
         if paths:
             self._document.edit_later(
-                "Adding images", extended, then=lambda: self._document.visit(added[0])
+                "Adding images", extended, then=lambda: self._document.visit(added[0]), retries=True
             )
 
     def remove_image(self) -> None:
+        if self._document.entry.strokes:
+            self._context.display.tell("The image's strokes went with it. Undo brings both back.")
         self._document.edit(without_image(self._document.project, self._document.index))
 
     def open_sample(self, sample: Sample) -> None:

@@ -222,8 +222,9 @@ class Document(QObject):
         edit: Callable[[Analysis], Project],
         gesture: Hashable = None,
         then: Callable[[], object] = lambda: None,
+        retries: bool = False,
     ) -> None:
-        """An edit that takes time to work out. It is dropped if another comes first."""
+        """An edit that takes time to work out. If another comes first, it is dropped or retried."""
 
         def start() -> None:
             if result := self.result:
@@ -235,6 +236,8 @@ class Document(QObject):
             if self._wanted.project is state.project:
                 self.edit(project, gesture)
                 then()
+            elif retries and self._wanted.opening is state.opening:
+                self.when_current(start)
 
         def ended() -> None:
             """If it changed nothing, the control that asked for it goes back."""
@@ -282,7 +285,13 @@ class Document(QObject):
         self._want(replace(self._wanted, project=to, past=past, future=future, gesture=None))
 
     def _want(self, state: _State, play: bool = False) -> None:
-        images = state.project.images
+        project, images = state.project, state.project.images
+        if (
+            project is not self.project
+            and project.teaching
+            and not project.teaches_for_other_images
+        ):
+            state = replace(state, visiting=None)  # Or the visit's failure would undo the edit.
         self._wanted = state = replace(state, index=min(state.index, max(len(images) - 1, 0)))
         if state.visiting in (paths := [one.path for one in images]):
             self._wanted = state = replace(state, index=paths.index(state.visiting), visiting=None)

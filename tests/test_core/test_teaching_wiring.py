@@ -46,7 +46,7 @@ from core.regions.exclusion import Region
 from core.regions.strokes import Stroke
 from tests.pictures import GLASS, PINK, save
 from tests.pictures import load as load_picture
-from tests.scenes import NAVY, cells, logo, stained
+from tests.scenes import NAVY, blobs, cells, logo, stained
 
 HALVES = (np.indices((60, 80))[1] >= 40).astype(np.uint8)
 ON_GLASS, ON_PINK = Stroke(1, ((10, 5), (10, 55)), 2), Stroke(2, ((70, 5), (70, 55)), 2)
@@ -259,3 +259,13 @@ def test_layer_exports_are_refused_early_and_leave_nothing_stale(cli, monkeypatc
     assert "--overwrite" in cli.err and Path("out/logo", own[kind]).exists()
     cli("segment logo.png --flat -k 2 --out out --export labels --overwrite")
     assert [one.name for one in Path("out/logo").glob("[!.]*")] == ["labels.png"]
+
+
+def test_training_under_other_lights_pays_off_in_a_dim_tinted_one(tmp_path):
+    truth, colors = blobs(0), ((200, 200, 200), (175, 170, 180))
+    mask = save(tmp_path / "mask.png", truth)
+    image = ProjectImage(save(tmp_path / "a.png", stained(truth, colors=colors)), truth=(mask,))
+    model = analyze(with_mask_classes(load(Project((image,))))).taught.model.model
+    dim = Image(stained(truth, 1, np.array([[[0.6, 0.5, 0.55]]]), colors))
+    model = replace(model, surroundings=Surroundings(dim, Planes()), known=None)
+    assert (label_image(model, dim)[0] == truth).mean() > 0.995

@@ -13,6 +13,7 @@ from core.artwork.recoloring import Recolor
 from core.export.exporter import Exporter
 from core.export.previews import export_previews
 from core.pipeline.analysis import analyze
+from core.pipeline.teaching_edits import with_strokes
 from core.project.file import read_project
 from gui.state.brush import BrushMode
 from tests.pictures import GREEN, PINK, save
@@ -294,3 +295,30 @@ def test_learning_from_masks_says_that_it_drops_repaints(repainted, tmp_path):
     repainted.drop(mask, on=repainted.metrics)
     repainted.click(repainted.controls.teach.from_masks)
     assert repainted.class_map.is_taught and "repaints" in repainted.hint
+
+
+@pytest.mark.parametrize("edit", ["delete", "cut out"])
+def test_an_edit_that_a_visit_cannot_show_ends_the_visit(user, squares, tmp_path, edit):
+    mark_the_left_square(user, squares, "measure")
+    user.document.visit(save(tmp_path / "other.png", stained(TRUTH, 1)))
+    user.settle()
+    before = user.document.project
+    select(user, 0)
+    user.context.classes.delete() if edit == "delete" else user.context.teaching.set_use(edit)
+    user.settle()
+    assert not user.errors() and user.document.project != before
+    assert user.document.result.analysis.entry.path == squares
+
+
+def test_a_stroke_does_not_lose_a_dropped_image_and_removing_one_names_its_strokes(
+    user, squares, tmp_path
+):
+    mark_the_left_square(user, squares, "measure")
+    user.drop(save(tmp_path / "other.png", stained(TRUTH, 1)), settle=False)
+    user.document.edit(with_strokes(user.document.project, 0, user.document.entry.strokes[:1]))
+    user.settle()
+    assert [len(one.strokes) for one in user.document.project.images] == [3, 0]
+    user.document.show_image(0)
+    user.window.files.remove_image()
+    user.settle()
+    assert "strokes went with it" in user.hint

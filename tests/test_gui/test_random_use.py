@@ -177,6 +177,7 @@ def test_random_use(user, striped, photo, tmp_path):
             assert np.array_equal(fresh.class_map.labels, user.class_map.labels)
         if user.canvas.isVisible():
             assert user.canvas.rendering.picture.image is result.analysis.loaded.prepared.noisy
+        result = fresh = None  # Or the census would count them.
         if round_number == ROUNDS // 4:
             early, threads = come_to_rest(), threading.active_count()
     late = come_to_rest()
