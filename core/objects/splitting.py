@@ -18,6 +18,8 @@ _FEWEST_AROUND_A_GAP, _LARGEST_HOLE = 2.2, 0.4
 """In usual areas."""
 _COMPACT, _ROUND = 0.1, 1.35
 """Objects are round if this share of them is no larger than so many of their inscribed discs."""
+_NOISE_SHARE, _NOISE_PIXELS = 0.05, 12
+"""What is below both says nothing of the objects' size, however often it occurs."""
 _CROWDED = 0.65
 """The share of the area in objects that touch, from which some are taken to overlap."""
 
@@ -70,6 +72,8 @@ def usual_area(pixels: Array) -> float:
     if not len(pixels):
         return 0
     ordered = np.sort(pixels)
+    by_area = ordered[np.cumsum(ordered).searchsorted(ordered.sum() / 2)]
+    ordered = ordered[ordered >= min(by_area * _NOISE_SHARE, _NOISE_PIXELS)]
     ladder = np.cumsum(np.sqrt(ordered))
     return float(ordered[ladder.searchsorted(ladder[-1] / 2)])
 

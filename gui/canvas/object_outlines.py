@@ -6,7 +6,7 @@ from core.base.arrays import Array, Bytes, Mask
 from core.images.viewport import ViewportImage
 from core.pipeline.objects import Objects
 
-COUNTED, POSITIVE, SELECTED = (255, 255, 255), (255, 176, 32), (0, 229, 255)
+COUNTED, POSITIVE, SELECTED = (255, 235, 60), (255, 70, 230), (0, 229, 255)
 _SHADE = 0.55
 _CLEAR_SIZE = 12
 """Outlines fade on objects that are fewer screen pixels across, or they would hide them."""

@@ -1,5 +1,7 @@
 """A row for each object. It reads the measured arrays, so their number does not matter."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
@@ -32,6 +34,7 @@ class ObjectRows(QAbstractTableModel):
         self.order: Array = np.empty(0, np.int64)
         """The objects' rows, as they are sorted here."""
         self._shown, self._objects = shown, shown.objects
+        self._formats: dict[str, str] = {}
         self._sorting = "object", False
 
     def reload(self) -> None:
@@ -43,6 +46,7 @@ class ObjectRows(QAbstractTableModel):
             middle = (name for name in objects.columns if name not in (*_FIRST, *_LAST))
             names = *_FIRST, *middle, *_LAST
             self.names = [name for name in names if name in objects.columns.keys() - hidden]
+            self._formats = {name: _number_format(objects.columns[name]) for name in self.names}
             name, is_descending = self._sorting
             keys = {"class": objects.classes, "positive": objects.is_positive}
             order = np.argsort((objects.columns | keys).get(name, objects.classes), kind="stable")
@@ -77,7 +81,10 @@ class ObjectRows(QAbstractTableModel):
             return None
         if role == Role.DisplayRole:
             name = self.names[index.column()]
-            return _text(name, objects.columns[name][self.order[index.row()]])
+            value = objects.columns[name][self.order[index.row()]]
+            if name in ("positive", "touches_border"):
+                return "" if value is None else "yes" if value else "no"
+            return format(value, self._formats[name])
         if role == Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         # Qt's own selection is far too slow for thousands of scattered rows.
@@ -87,16 +94,12 @@ class ObjectRows(QAbstractTableModel):
         return None
 
 
-def _text(name: str, value: object) -> str:
-    if name in ("positive", "touches_border"):
-        return "" if value is None else "yes" if value else "no"
-    if isinstance(value, float):
-        return (
-            f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
-            if abs(value) >= 0.1
-            else f"{value:.2g}"
-        )
-    return str(value)
+def _number_format(values: Array) -> str:
+    """One for a whole column, with about three digits for a usual value."""
+    if values.dtype.kind != "f" or not len(values):
+        return ""
+    usual = float(np.abs(values).mean()) or 1
+    return f",.{min(max(2 - math.floor(math.log10(usual)), 0), 9)}f"
 
 
 class ObjectTable(QTableView):

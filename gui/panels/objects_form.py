@@ -49,7 +49,9 @@ class ObjectsForm(Form):
         self.positive.activated.connect(self._choose_column)
         self._add("Positive", self.positive, lambda: None)
         self.threshold = ShortNumberBox(maximum=1e12, decimals=6)
-        self.threshold.setToolTip("Objects with a higher mean are positive, and outlined in amber")
+        self.threshold.setToolTip(
+            "Objects with a higher mean are positive, and outlined in magenta"
+        )
         self.add_number("Above", self.threshold, self._level, self._set_level)
         self.tools = {
             kind: canvas_tool_button(tools, tool, *_TOOLS[kind], f"{kind} object")
@@ -71,7 +73,7 @@ class ObjectsForm(Form):
         super().sync()
         name = class_map.names[label] if class_map and label is not None else ""
         name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _NAME_WIDTH)
-        self.count.setText(f"Count {name.replace('&', '&&')}")
+        self.count.setText(f"Count “{name.replace('&', '&&')}”" if name else "Count")
         self.count.setEnabled(label is not None)
         self.count.setChecked(rules is not None)
         self.stains.setCurrentIndex(self.stains.findData(document.project.stains))

@@ -24,9 +24,7 @@ class ObjectsTab(QWidget):
         titles = {name: name.replace("_", " ").capitalize() for name in FILTERED_COLUMNS}
         self.measure = choice(titles, "What the histogram shows, and its limits filter by")
         self.measure.currentIndexChanged.connect(self._choose_measure)
-        self.reset = action(
-            self, "Reset", lambda: shown.change_rules(limits=()), tip="Remove all the limits"
-        )
+        self.reset = action(self, "Reset", shown.remove_limits, tip="Remove all the limits")
         self.limits = label(role="faint", shrinks=True)
         buttons = map(tool_button, (self.reset, self.table.copy, self.table.save))
         self._parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -50,33 +48,25 @@ class ObjectsTab(QWidget):
         self._show_class()
 
     def _follow_class(self) -> None:
-        if self._shown.label != self._label:
+        if self._shown.counted_label != self._label:
             self._show_class()
 
     def _show_class(self) -> None:
         shown = self._shown
-        objects, self._label = shown.objects, shown.label
+        objects, self._label = shown.objects, shown.counted_label
         self._counted.setVisible(objects is not None)
         self.notice.setVisible(objects is None)
         self.notice.setText(shown.problem or ("Counting…" if shown.rules else _INVITATION))
         if objects is None or self._label is None or not self.isVisible():
             return
         self.histogram.refresh()
-        name, count = (
-            objects.class_map.names[self._label][:40],
-            objects.per_class().get(self._label),
-        )
-        text = (
-            f"{name}: {count.count:,} object{'s' * (count.count != 1)}"
-            if count
-            else f"{name} is not counted"
-        )
-        if count and count.labelling_index is not None:
+        name, count = objects.class_map.names[self._label][:40], objects.per_class()[self._label]
+        text = f"{name}: {count.count:,} counted"
+        if count.labelling_index is not None:
             text += f", {count.positive:,} positive ({count.labelling_index:.1%})"
         self.summary.setText(text)
-        rules = objects.rules.get(self._label)
-        self.reset.setEnabled(bool(rules and rules.limits))
-        left_out = len(objects.candidates.of_class(self._label)) - count.count if count else 0
+        self.reset.setEnabled(bool(objects.rules[self._label].limits))
+        left_out = len(objects.candidates.of_class(self._label)) - count.count
         self.limits.setText(f"{left_out:,} left out" if left_out else "")
         self.limits.setToolTip("Specks, and objects beyond any of the limits")
 

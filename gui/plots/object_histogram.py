@@ -52,12 +52,8 @@ class ObjectHistogram(Plot):
             self._redraw()
 
     def _counted(self) -> tuple[Objects, int] | None:
-        objects, label = self._shown.objects, self._shown.label
-        return (
-            None
-            if objects is None or label is None or label not in objects.rules
-            else (objects, label)
-        )
+        objects, label = self._shown.objects, self._shown.counted_label
+        return None if objects is None or label is None else (objects, label)
 
     def _bins(self, objects: Objects, entries: Array) -> Array:
         """The last one also has all that lie beyond it."""

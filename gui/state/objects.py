@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -63,6 +64,13 @@ class ShownObjects(QObject):
         return next((label for label in ranked if label in classes), None)
 
     @property
+    def counted_label(self) -> int | None:
+        """The class that the histogram is about: that one if it is counted, or else another."""
+        if self.objects is None:
+            return None
+        return self.label if self.label in self.objects.rules else min(self.objects.rules)
+
+    @property
     def rules(self) -> ObjectRules | None:
         """Of that class, in the units that are shown."""
         class_map, label = self.class_map, self.label
@@ -95,18 +103,27 @@ class ShownObjects(QObject):
         return bool(number)
 
     def count(self, is_counted: bool) -> None:
-        self._change(self._project_with(lambda rules: ObjectRules() if is_counted else None))
+        self._change(
+            self._project_with(lambda rules: ObjectRules() if is_counted else None, self.label)
+        )
 
-    def change_rules(self, **changes: object) -> None:
-        self._change(self._project_with(lambda rules: replace(rules, **changes)))  # type: ignore[arg-type]
+    def change_rules(self, **changes: Any) -> None:
+        self._change(self._project_with(lambda rules: replace(rules, **changes), self.label))
 
     def set_limits(self, limits: Limits) -> None:
-        self._change(self._project_with(lambda rules: rules.with_limits(limits)))
+        self._change(
+            self._project_with(lambda rules: rules.with_limits(limits), self.counted_label)
+        )
+
+    def remove_limits(self) -> None:
+        self._change(
+            self._project_with(lambda rules: replace(rules, limits=()), self.counted_label)
+        )
 
     def preview_limits(self, limits: Limits) -> None:
         """While a limit is being dragged. The project stays as it is."""
-        objects, label = self.objects, self.label
-        if objects is not None and label is not None and label in objects.rules:
+        objects, label = self.objects, self.counted_label
+        if objects is not None and label is not None:
             rules = objects.rules | {label: objects.rules[label].with_limits(limits)}
             self._show(replace(objects, rules=rules))
 
@@ -131,8 +148,10 @@ class ShownObjects(QObject):
         document = self._document
         self._change(document.project.with_entry(document.entry.path, object_edits=tuple(edits)))
 
-    def _project_with(self, change: Callable[[ObjectRules], ObjectRules | None]) -> Project:
-        result, class_map, label = self._document.result, self.class_map, self.label
+    def _project_with(
+        self, change: Callable[[ObjectRules], ObjectRules | None], label: int | None
+    ) -> Project:
+        result, class_map = self._document.result, self.class_map
         if not (result and class_map) or label is None:
             return self._document.project
 
