@@ -32,7 +32,7 @@ class Basins:
         _number(labels.reshape(-1), heights.reshape(-1), peaks, pixels)
 
         def passes_in(rows: slice) -> tuple[Array, Array]:
-            room = 4 * (rows.stop - rows.start) * labels.shape[1] + 1
+            room = 4 * (rows.stop - rows.start) * len(labels[0]) + 1
             pairs, passes = np.empty((room, 2), np.int32), np.empty(room, np.float32)
             recent = np.zeros(_RECENT, np.int32)
             used = _find_passes(labels, heights, rows.start, rows.stop, recent, pairs, passes)

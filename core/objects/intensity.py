@@ -10,7 +10,7 @@ from core.base.parallel import checkpoint
 from core.images.image import Image
 
 Stains = Literal["none", "h&e", "h-dab"]
-STAIN_TITLES: dict[Stains, str] = {"none": "None", "h&e": "H&E", "h-dab": "H-DAB"}
+STAIN_TITLES: dict[str, str] = {"none": "None", "h&e": "H&E", "h-dab": "H-DAB"}
 
 _STAIN_NAMES = {"none": (), "h&e": ("hematoxylin", "eosin"), "h-dab": ("hematoxylin", "dab")}
 _DARKEST = 1e-6

@@ -1,7 +1,9 @@
 """The objects of a class map, by the project's rules, and the intensities of its classes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -212,7 +214,7 @@ def _candidates(
     edits = entry.object_edits if entry else ()
     classes, by_hand = apply_edits(labels, classes, edits, image.downsample)
     count, labels = len(classes), read_only(labels)
-    steps = (
+    steps: tuple[Callable[[], Any], ...] = (
         partial(mean_intensities, image, labels, count + 1, project.stains),
         partial(outlines, labels, count, class_map.labels),
         partial(Moments.of, labels, count),

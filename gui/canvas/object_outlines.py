@@ -41,5 +41,5 @@ def _edges(values: Array) -> Mask:
 
 
 def _blend(rgba: Bytes, where: Mask, colors: Array, strength: float) -> None:
-    at = np.nonzero(where)
-    rgba[(*at, slice(3))] = rgba[at][:, :3] * (1 - strength) + colors * strength
+    y, x = np.nonzero(where)
+    rgba[y, x, :3] = rgba[y, x, :3] * (1 - strength) + colors * strength

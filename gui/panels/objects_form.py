@@ -42,7 +42,7 @@ class ObjectsForm(Form):
         self.add_number(
             "Size", self.diameter, self._size, lambda size: shown.change_rules(size=size or None)
         )
-        self.stains = choice({**STAIN_TITLES}, "Also measure these stains' optical densities")
+        self.stains = choice(STAIN_TITLES, "Also measure these stains' optical densities")
         self.stains.activated.connect(lambda: shown.set_stains(self.stains.currentData()))
         self._add("Stains", self.stains, lambda: None)
         self.positive = choice({}, "What makes an object positive")
