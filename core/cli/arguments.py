@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from core import __version__
 from core.base.checks import require_choice, require_range
-from core.cli import comparing, counting, experiments, measuring, segmenting
+from core.cli import applying, comparing, counting, experiments, measuring, segmenting
 from core.cli.inputs import mask_options
 from core.clustering.settings import ALGORITHMS, MAX_K, STARTS, Settings
 from core.errors import UserError
@@ -23,11 +23,13 @@ from core.images.truth.options import ReadAs
 from core.objects.intensity import STAIN_TITLES
 from core.project.project import Project
 from core.project.scale import LENGTH_UNITS, TypedScale
+from core.project.study import PlaneChoice
 from core.regions.exclusion import ExcludedColor
 
 Parser = argparse.ArgumentParser
 
 _DEFAULT = Settings()
+_EITHER_WAY = argparse.BooleanOptionalAction
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -47,7 +49,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             sub.add_argument("project", type=Path, metavar="PROJECT")
         sub.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help="files or folders")
         sub.add_argument("--json", action="store_true", help="print a JSON line per result")
-        sub.add_argument("--recursive", action="store_true", help="take subfolders too")
+        sub.add_argument("--recursive", action=_EITHER_WAY, help="take subfolders too")
         sub.add_argument("--overwrite", action="store_true", help="replace earlier output")
         _add(
             sub,
@@ -82,13 +84,16 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     _repeatable(sub, "--background", _color, "#RRGGBB", "the class of this color is background")
     _repeatable(sub, "--name", _named, "#RRGGBB=NAME", "name a color's class; one name, one class")
 
-    sub = command("apply", measuring.apply, "measure images with a project's classes", fits=False)
+    sub = command("apply", applying.apply, "measure images with a project's classes", fits=False)
     still = [kind for kind in KINDS if kind != "animation"]
     _add(sub, "--out", Path, "DIR", "write tables here, and images in DIR/STEM/", required=True)
     _add(sub, "--export", _kinds(still), "LIST", "labels,overlay; 'table' writes areas.csv alone")
     _add(sub, "--truth-dir", Path, "DIR", "score against masks matched by name")
     _add_mask_reading(sub)
-    sub.add_argument("--no-balance", action="store_true", help="leave the lighting as it is")
+    sub.add_argument("--balance", action=_EITHER_WAY, help="undo a change of lighting (yes)")
+    sub.add_argument("--planes", choices=get_args(PlaneChoice), help="of a stack (learned)")
+    _repeatable(sub, "--denominator", str, "CLASSES", "of shares: names, foreground, or all (all)")
+    _add(sub, "--group-by", int, "LEVEL", "of subfolders, from 1; 0 for one group (1)")
 
     sub = command("compare", comparing.compare, "run every algorithm from one start")
     sub.add_argument("--spaces", action="store_true", help="compare the color spaces instead")

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from core.base.file_names import short_names
 from core.cli.console import Console, figure, table
 from core.cli.counting import counts_text, with_typed_rules
 from core.cli.inputs import entry_of, images_of, in_turn, load_images, strokes_of
@@ -31,7 +30,7 @@ from core.study.run_tables import SCORES, ScoreRow
 
 def segment(options: Namespace, console: Console) -> None:
     images = images_of(options, console)
-    names = dict(zip(images, short_names(images), strict=True))
+    names = dict(zip(images, images.names, strict=True))
     strokes = strokes_of(images, options) if images else {}
     with output_folder(images, options, console) as output:
         for image, folder in in_turn(images, console):

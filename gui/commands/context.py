@@ -19,6 +19,7 @@ from gui.state.jobs import Job, Workers
 from gui.state.objects import ShownObjects
 from gui.state.plane_camera import PlaneCamera
 from gui.state.playback import Playback
+from gui.state.study import StudyState
 
 
 class Context:
@@ -28,6 +29,7 @@ class Context:
         self.display = Display(self.document)
         self.evaluator = Evaluator(self.document, self.display)
         self.brush = Brush(self.document, self.display)
+        self.study = StudyState(self.document, self.display)
         self.objects = ShownObjects(self.document, self.display)
         self.playback = Playback(parent)
         self.plane_camera = PlaneCamera(parent)

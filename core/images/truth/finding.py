@@ -11,15 +11,23 @@ from typing import NamedTuple
 from core.images.reading import IMAGE_SUFFIXES
 from core.images.truth.contents import is_mask_of_photograph
 from core.images.truth.names import (
-    LABEL_SUFFIXES,
+    MATRIX_SUFFIXES,
     has_mask_word,
+    is_label_file,
     is_named_for_probabilities,
+    is_shape_file,
     same_stems,
     stem_before_number,
     stem_of,
     stems_by_mask_word,
 )
-from core.images.truth.own_results import is_picture_of_result, may_be_own_result
+from core.images.truth.own_results import is_own_geojson, is_picture_of_result, may_be_own_result
+from core.images.truth.shapes.files import (
+    is_damaged_coco,
+    lists_image,
+    may_be_coco,
+    may_hold_shapes,
+)
 
 _SETTLED_NS = 2_000_000_000  # The coarsest clock of any common file system.
 
@@ -29,6 +37,8 @@ class _Listing(NamedTuple):
     by_stem: dict[str, list[Path]]
     by_image_stem: dict[str, list[Path]]
     """Files under each stem of an image that they could be a mask of."""
+    collections: list[Path]
+    """Files that may hold the shapes of many images."""
 
 
 def find_truth(image: Path, folder: Path) -> list[Path]:
@@ -44,43 +54,71 @@ def without_masks(images: list[Path], folder: Path) -> list[Path]:
 
 
 def _find(image: Path, folder: Path, listings: list[_Listing]) -> list[Path]:
+    """Those that are named after the image, or else the COCO files that list it."""
+    stem = stem_of(image)
+    named = [(one, file) for one in listings for file in one.by_image_stem.get(stem, ())]
+    masks = _best(image, folder, named)
+    if not all(map(_is_last_resort, masks)):
+        return masks
+    cocos = [(one, file) for one in listings for file in one.collections]
+    listed = _best(image, folder, [(one, file) for one, file in cocos if lists_image(file, image)])
+    # Reading a damaged one says why it cannot serve.
+    return listed or masks or [file for _, file in cocos if is_damaged_coco(file)][:1]
+
+
+def _is_last_resort(file: Path) -> bool:
+    return _is_pickle_of_cellpose(file) or may_be_own_result(file)
+
+
+def _is_pickle_of_cellpose(file: Path) -> bool:
+    return file.name.endswith("_seg.npy")
+
+
+def _best(image: Path, folder: Path, candidates: list[tuple[_Listing, Path]]) -> list[Path]:
     image, root = image.parent.resolve() / image.name, folder.resolve()
     stem = stem_of(image)
     siblings = _listing(image.parent).by_stem
     ranks = {}
-    for listing in listings:
-        for file in listing.by_image_stem.get(stem, ()):
-            mask = root / file.relative_to(folder)
-            own_stem = stem_of(mask)
-            numbered = stem_before_number(own_stem) == stem
-            if numbered and own_stem in siblings:
-                continue  # img1_2 is another image, or the mask of one.
-            if is_picture_of_result(mask, siblings):
+    for listing, file in candidates:
+        mask = root / file.relative_to(folder)
+        own_stem = stem_of(mask)
+        numbered = stem_before_number(own_stem) == stem
+        if numbered and own_stem in siblings:
+            continue  # img1_2 is another image, or the mask of one.
+        if is_shape_file(mask) and not lists_image(mask, image):
+            is_another_images = own_stem != stem and own_stem in siblings
+            if is_another_images or not may_hold_shapes(mask):
                 continue
-            if own_stem == stem and image.is_relative_to(root):
-                has_own_image = mask.parent != image.parent and len(listing.by_stem[stem]) > 1
-                if has_own_image and not _is_marked(mask, root):
-                    continue
-                if not _is_the_mask_of_pair(mask, image, root):
-                    continue
-            # Sets side by side reuse names, so only the closest relatives count.
-            shared_ancestors = len(set(mask.parents) & set(image.parents))
-            shared_folder_names = len(set(mask.parent.parts) & set(image.parent.parts))
-            ranks[file] = (
-                not may_be_own_result(mask),
-                not is_named_for_probabilities(mask),
-                shared_ancestors,
-                _is_marked(mask, root),
-                shared_folder_names,
-                not numbered,
-            )
+        if is_picture_of_result(mask, siblings) or is_own_geojson(mask):
+            continue
+        if own_stem == stem and image.is_relative_to(root) and not is_label_file(mask):
+            has_own_image = mask.parent != image.parent and len(listing.by_stem[stem]) > 1
+            if has_own_image and not _is_marked(mask, root):
+                continue
+            if not _is_the_mask_of_pair(mask, image, root):
+                continue
+        # Sets side by side reuse names, so only the closest relatives count.
+        shared_ancestors = len(set(mask.parents) & set(image.parents))
+        shared_folder_names = len(set(mask.parent.parts) & set(image.parent.parts))
+        ranks[file] = (
+            not _is_pickle_of_cellpose(mask),
+            not may_be_own_result(mask),
+            not is_named_for_probabilities(mask),
+            shared_ancestors,
+            _is_marked(mask, root),
+            shared_folder_names,
+            not numbered,
+            mask.suffix.lower() != ".npy",
+            not is_shape_file(mask),
+        )
     best = max(ranks.values(), default=None)
     return sorted(file for file, rank in ranks.items() if rank == best)
 
 
 def _is_marked(file: Path, root: Path) -> bool:
     """Whether its name, or that of a folder below the root, says that it is a mask."""
-    return has_mask_word(str(file.relative_to(root))) or file.suffix.lower() in LABEL_SUFFIXES
+    by_suffix = is_label_file(file) and file.suffix.lower() != ".npy"  # Which may hold anything.
+    return by_suffix or has_mask_word(str(file.relative_to(root)))
 
 
 def _is_the_mask_of_pair(file: Path, other: Path, root: Path) -> bool:
@@ -120,12 +158,12 @@ def _listing(folder: Path) -> _Listing:
         scan = _scan if settled else _scan.__wrapped__
         return scan(folder, (status.st_ino, status.st_mtime_ns))
     except OSError:
-        return _Listing([], {}, {})
+        return _Listing([], {}, {}, [])
 
 
 @lru_cache(maxsize=16_384)
 def _scan(folder: Path, _version: tuple[int, int]) -> _Listing:
-    listing = _Listing([], defaultdict(list), defaultdict(list))
+    listing = _Listing([], defaultdict(list), defaultdict(list), [])
     with os.scandir(folder) as entries:
         for entry in entries:
             path = folder / entry.name
@@ -134,8 +172,11 @@ def _scan(folder: Path, _version: tuple[int, int]) -> _Listing:
             if entry.is_dir():
                 if not (entry.is_symlink() and _links_to_an_ancestor(path)):
                     listing.folders.append(path)
-            elif (suffix := path.suffix.lower()) in IMAGE_SUFFIXES or suffix in LABEL_SUFFIXES:
-                listing.by_stem[stem_of(path)].append(path)
+            elif (suffix := path.suffix.lower()) in IMAGE_SUFFIXES or is_label_file(path):
+                if suffix in IMAGE_SUFFIXES or suffix in MATRIX_SUFFIXES:
+                    listing.by_stem[stem_of(path)].append(path)
+                elif entry.name != "run.json" and may_be_coco(path):
+                    listing.collections.append(path)
                 for stem in _image_stems(path):
                     listing.by_image_stem[stem].append(path)
     return listing
