@@ -8,6 +8,10 @@ _SMALL = 0.15
 """Of the usual area."""
 _FEWEST_PIXELS, _WELL_FORMED = 20, 0.96
 _COLOR_TOLERANCE = 0.1
+_LEAST_SURE = 0.03
+"""Of the usual area."""
+_UNSURE = 0.7
+"""The probability up to which a pixel counts for nothing."""
 
 
 def specks(pixels: Array, ellipse_shares: Floats, colors: Floats, usual_pixels: float) -> Mask:
@@ -22,3 +26,12 @@ def specks(pixels: Array, ellipse_shares: Floats, colors: Floats, usual_pixels: 
         (pixels >= _FEWEST_PIXELS) & (ellipse_shares > _WELL_FORMED) & (distances <= tolerance)
     )
     return np.asarray(is_small & ~is_sound)
+
+
+def unsure(numbers: Array, leads: Array, count: int, usual_pixels: Floats) -> Mask:
+    """The objects that a model is sure of too little of, however large they are.
+
+    Each of their pixels has its object's number, and the logarithm of its class's odds.
+    """
+    sureness = np.maximum(1 / (1 + np.exp(-leads)) - _UNSURE, 0) / (1 - _UNSURE)
+    return np.asarray(np.bincount(numbers, sureness, count + 1)[1:] < _LEAST_SURE * usual_pixels)

@@ -12,12 +12,13 @@ from core.base.label_maps import look_up
 from core.base.lazy import lazy
 from core.base.parallel import map_items
 from core.errors import UserError
+from core.models.taught.model import LEAD_STEPS
 from core.objects.basins import renumbered
 from core.objects.edits import apply_edits
 from core.objects.intensity import mean_intensities
 from core.objects.rules import FILTERED_COLUMNS, ObjectRules
 from core.objects.shapes import Moments, outlines
-from core.objects.specks import specks
+from core.objects.specks import specks, unsure
 from core.objects.splitting import separate
 from core.pipeline.class_map import ClassMap
 from core.project.images import ProjectImage
@@ -221,13 +222,14 @@ def _candidates(
     )
     means, (perimeters, touches), moments = map_items(lambda step: step(), steps)
     pixels, intensities = moments.pixels, {name: values[1:] for name, values in means.items()}
-    colors = np.transpose(list(intensities.values())[: image.values.shape[2]])
-    is_speck = np.zeros(count, np.bool_)
-    for label in rules:
-        is_own = (classes == label) & (pixels > 0)
-        is_speck[is_own] = specks(
-            pixels[is_own], moments.ellipse_share[is_own], colors[is_own], usual[label]
-        )
+    if class_map.verdicts is None:
+        colors = np.transpose(list(intensities.values())[: image.values.shape[2]])
+        is_speck, forms = np.zeros(count, np.bool_), moments.ellipse_share
+        for label in rules:
+            is_own = (classes == label) & (pixels > 0)
+            is_speck[is_own] = specks(pixels[is_own], forms[is_own], colors[is_own], usual[label])
+    else:
+        is_speck = _unsure(class_map.verdicts, class_map.labels, labels, classes, usual)
     order = np.lexsort((moments.first_pixel, classes))
     return Candidates(
         inputs,
@@ -240,6 +242,15 @@ def _candidates(
         order[pixels[order] > 0],
         {label: float(np.sqrt(4 / np.pi * usual[label])) * unit for label in rules},
     )
+
+
+def _unsure(verdicts: Array, final: Array, labels: Array, classes: Array, usual: Array) -> Mask:
+    """What strokes and repaints have changed is sure. Filled holes are not."""
+    places = np.flatnonzero(labels)
+    numbers, own = labels.ravel()[places], final.ravel()[places]
+    best, steps = verdicts.reshape(-1, 2)[places].T
+    leads = np.where(best == own, steps, 255) * (own == classes[numbers - 1])
+    return unsure(numbers, leads * np.float32(1 / LEAD_STEPS), len(classes), usual[classes])
 
 
 def _separated(

@@ -59,9 +59,7 @@ def test_wrong_rules_are_explained(cli, stained):
 
 
 def test_a_project_keeps_rules_and_edits(cli, stained):
-    cli(
-        "learn a.png -k 2 --background #eee --stains h-dab --positive dab:0.05 --save p.chromaseg"
-    )
+    cli("learn a.png -k 2 --background #eee --stains h-dab --positive dab:0.05 --save p.chromaseg")
     project = read_project(Path("p.chromaseg"))
     project = project.with_image(0, object_edits=(ObjectEdit("delete", ((80.0, 30.0),)),))
     write_project(Path("p.chromaseg"), project)

@@ -200,3 +200,11 @@ def test_objects_match_from_half_their_union():
     ours = np.array([[1, 1, 2, 2, 0, 3, 0, 0, 0, 9, 9, 9]])
     assert match_objects(ours, true).summary() == {"object_f1": 4 / 7, "count": 4, "true_count": 3}
     assert match_objects(ours, true, np.arange(12)[None] > 8).f1 == 1
+
+
+def test_what_a_model_is_unsure_of_is_left_out_unless_it_was_repainted():
+    verdicts = np.dstack([PAIR, np.where(np.arange(120) > 75, 10, 200) * PAIR]).astype(np.uint8)
+    class_map = replace(class_map_of(PAIR), verdicts=verdicts)
+    assert len(find_objects(class_map, Project(), None)) == 2
+    verdicts[:, 75:, 0] = 0
+    assert len(find_objects(class_map, Project(), None)) == 3

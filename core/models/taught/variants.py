@@ -11,8 +11,8 @@ from core.images.tiles import Box
 from core.models.taught.examples import Examples
 from core.models.taught.surroundings import Surroundings
 
-_SIDE = 384
-_MOST_ZOOM = 1.75
+_SIDE = 256
+_MOST_ZOOM = 1.6
 _GAMMA, _TINT = 0.2, 0.1
 """Standard deviations of the logarithm of the power that colors are raised to."""
 
