@@ -6,9 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from core.base.arrays import UNCLASSIFIED, Bytes
+from core.base.arrays import UNCLASSIFIED, Array, Bytes
 from core.images.tiles import Tile
 from core.models.model import Model
+from core.models.taught.model import TaughtModel
 from core.models.teaching import UNMARKED, Teaching
 from core.regions.strokes import Stroke, full_lines, paint
 
@@ -27,6 +28,10 @@ class MarkedModel:
     downsample: tuple[float, float]
 
     halo = 0
+
+    @property
+    def verdicts(self) -> Array | None:
+        return self.model.verdicts if isinstance(self.model, TaughtModel) else None
 
     def classify(self, tile: Tile) -> Bytes:
         unknown = np.full(tile.shape, UNCLASSIFIED, np.uint8)

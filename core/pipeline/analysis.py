@@ -237,7 +237,9 @@ def _taught(analysis: Analysis, show_draft: ShowDraft | None) -> Analysis:
     taught = Taught.of(images, analysis.taught, show_draft)
     original, classes = analysis.loaded.prepared.original, images.teaching.mapped()
     class_map = ClassMap.taught(original, classes, *taught.labeling.final, analysis.scale)
-    class_map = replace(class_map, kept_blends=taught.labeling.kept_blends)
+    class_map = replace(
+        class_map, kept_blends=taught.labeling.kept_blends, verdicts=taught.model.verdicts
+    )
     return replace(analysis, class_map=class_map, taught=taught)
 
 

@@ -46,6 +46,8 @@ class ClassMap:
     """Of flat artwork: one for each cluster."""
     kept_blends: list[Blends] = field(default_factory=list)
     """Holds them once they are made. Class maps with the same labels share it."""
+    verdicts: Array | None = None
+    """Those of a `TaughtModel` that masks of objects have taught."""
 
     @classmethod
     def taught(

@@ -183,7 +183,8 @@ class _ByTeaching:
         labeled = CleanUp.of(self.project, own, self.classes).applied(
             taught_labels(model, image), image
         )
-        return ClassMap.taught(prepared.original, self.classes, *labeled, scale)
+        class_map = ClassMap.taught(prepared.original, self.classes, *labeled, scale)
+        return replace(class_map, verdicts=model.verdicts)
 
     def scale_remark(self, scale: Scale) -> str:
         size, learned = scale.pixel_size_um, self.weights.pixel_size_um

@@ -27,7 +27,7 @@ from core.project.scale import scale_of
 
 _MASK_BLOCKS, _FEWEST_MASK_BLOCKS = 48, 2
 """How many blocks of masks are learned from in all, and at least from each image."""
-_VARIANTS, _MOST_VARIANTS_EACH = 96, 32
+_VARIANTS, _MOST_VARIANTS_EACH = 192, 48
 _KEPT_BYTES = 600 << 20
 
 

@@ -9,6 +9,7 @@ from core.base.arrays import Array, Bytes
 from core.base.parallel import map_items
 from core.images.image import Image
 from core.images.tiles import Box, tile_boxes
+from core.images.truth.instances import OBJECTS
 from core.models.classes import MappedClass
 from core.models.cut_out import CutOutImage
 from core.models.marked import DoubtingModel, MarkedModel
@@ -110,8 +111,10 @@ def taught_model(
     known = known_in(image, weights.known, weights.whites)
     if surroundings.gain is not None:
         known = known.or_known_after([surroundings.gain])
+    has_objects = OBJECTS in dict(teaching.mask_values)
+    verdicts = np.zeros((image.height, image.width, 2), np.uint8) if has_objects else None
     return TaughtModel(
-        surroundings, _labels_of(weights, teaching), weights.first, weights.second, known
+        surroundings, _labels_of(weights, teaching), weights.first, weights.second, known, verdicts
     )
 
 

@@ -69,13 +69,15 @@ class Examples:
         )
 
 
-def chances(labels: Bytes, nearby: Bytes, pixels: Floats, areas: Floats | None = None) -> Floats:
+def chances(
+    labels: Bytes, nearby: Bytes, pixels: Floats, areas: Floats | None = None, by_area: bool = False
+) -> Floats:
     """How likely each example is to be drawn. `areas` are by label; the marked ones by default.
 
     Both sides of a border count alike, or the rarer class would grow into the other.
     """
     marked = np.bincount(labels, pixels, 256)
-    shares = (marked if areas is None else areas) ** _AREA_POWER
+    shares = (marked if areas is None else areas) ** (1 if by_area else _AREA_POWER)
     shares = np.maximum(shares / shares.sum(), _LEAST_SHARE) * (marked > 0)
     per_pixel = shares / np.maximum(marked, 1e-9)
     weights = pixels * np.maximum(per_pixel[labels], per_pixel[nearby])

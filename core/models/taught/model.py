@@ -14,6 +14,7 @@ from core.models.taught.network import Network, decided
 from core.models.taught.pyramid import GRID
 from core.models.taught.surroundings import Surroundings
 
+LEAD_STEPS = 32
 _COARSEST_STEP = 4
 _DOUBTFUL_LEAD = 3
 """Networks are too sure of themselves away from their examples, so this is generous."""
@@ -30,11 +31,19 @@ class TaughtModel:
     second: Network | None = None
     """Without it, the model is a quick draft, and takes the nearest pixel that it has done."""
     known: KnownValues | None = None
+    verdicts: Array | None = None
+    """If given, (height, width, 2) bytes, in which `classify` notes each pixel's best label and
+    that label's lead, in LEAD_STEPS."""
 
     halo = 0
 
     def classify(self, tile: Tile) -> Bytes:
-        labels = self._mapped(tile, lambda best, _: best)
+        if self.verdicts is None:
+            labels = self._mapped(tile, lambda best, _: best)
+        else:
+            both = self._mapped(tile, _verdict, "<u2")
+            self.verdicts.view("<u2")[..., 0][np.ix_(tile.rows, tile.columns)] = both
+            labels = both.astype(np.uint8)
         return self.known.kept(labels, tile.flat_values) if self.known else labels
 
     def doubt(self, tile: Tile) -> Bytes:
@@ -44,23 +53,30 @@ class TaughtModel:
         )
         return self.known.kept(doubt, tile.flat_values) if self.known else doubt
 
-    def _mapped(self, tile: Tile, result: Callable[[Bytes, Array], Bytes]) -> Bytes:
+    def _mapped(
+        self, tile: Tile, result: Callable[[Bytes, Array], Array], dtype: str = "u1"
+    ) -> Array:
         """`result` of each pixel's best label and its lead."""
-        out, surroundings = np.empty(tile.shape, np.uint8), self.surroundings
+        out, surroundings = np.empty(tile.shape, dtype), self.surroundings
 
         def fill(box: Box) -> None:
             rows = slice(*tile.rows.searchsorted((box.top, box.bottom)))
             columns = slice(*tile.columns.searchsorted((box.left, box.right)))
             if out[rows, columns].size:
                 y, x = map(surroundings.zoomed, (tile.rows[rows], tile.columns[columns]))
-                out[rows, columns] = self._in_box(box, y, x, result)
+                out[rows, columns] = self._in_box(box, y, x, result, dtype)
 
         map_items(fill, surroundings.tiles())
         return out
 
     def _in_box(
-        self, box: Box, rows: Array, columns: Array, result: Callable[[Bytes, Array], Bytes]
-    ) -> Bytes:
+        self,
+        box: Box,
+        rows: Array,
+        columns: Array,
+        result: Callable[[Bytes, Array], Array],
+        dtype: str,
+    ) -> Array:
         pyramid = self.surroundings.pyramid(box)
         rows, row_order = np.unique(rows - pyramid.box.top, return_inverse=True)
         columns = columns - pyramid.box.left
@@ -68,7 +84,7 @@ class TaughtModel:
             1 if self.second else min(max(int(np.ptp(columns)) // len(columns), 1), _COARSEST_STEP)
         )
         done = range(columns[0] // GRID * GRID, columns[-1] + 1, 1 << gap.bit_length() - 1)
-        out = np.empty((len(rows), len(done)), np.uint8)
+        out = np.empty((len(rows), len(done)), dtype)
 
         def receive(some: slice, scores: Array) -> None:
             out[some] = result(*decided(scores, self.labels))
@@ -78,3 +94,7 @@ class TaughtModel:
         return np.asarray(
             out.take(row_order, axis=0).take((columns - done.start) // done.step, axis=1)
         )
+
+
+def _verdict(best: Bytes, lead: Array) -> Array:
+    return np.asarray(np.minimum(lead * LEAD_STEPS, 255).astype(np.uint16) << 8 | best)

@@ -47,7 +47,7 @@ class Schedule:
 
 _FOR_STROKES = Schedule((_FIRST_ROUNDS, _STROKE_ROUNDS), _MOVED_OF_STROKES)
 _FOR_MASKS = Schedule((_FIRST_ROUNDS, _MASK_ROUNDS), _MOVED_OF_MASKS)
-_FOR_VARIANTS = Schedule((60, 200), 0, (48, 64), 0.005, 0.03, 0.5)
+_FOR_VARIANTS = Schedule((80, 320), 0, (48, 80), 0.005, 0.03, 0.7)
 """Their number allows larger networks, and they bring their own lighting."""
 
 
@@ -96,7 +96,7 @@ class Lesson:
 
     def chances(self, areas: Floats | None = None) -> Floats:
         nearby = np.concatenate([one.nearby for one in self.blocks])
-        return chances(self.example_labels, nearby, self.pixels, areas)
+        return chances(self.example_labels, nearby, self.pixels, areas, self.has_variants)
 
     @lazy
     def first(self) -> Network:
