@@ -143,14 +143,11 @@ def _with_variants(lesson: Lesson, images: LearningImages) -> Lesson:
         if index not in turns:
             return list(lesson.images[index])
         image = images.shown if index == images.index else images.read(index)
-        mask = MaskToLearn(project.images[index].truth, project.mask_options, labels, 0)
-        marks, rng = (
-            mask.marks(image.height, image.width),
-            np.random.default_rng([lesson.seed, index]),
-        )
-        whole = Surroundings(
-            image, lesson.planes, zoom_for(images.own_size(index), images.pixel_size_um)
-        )
+        paths, summary = project.images[index].truth, images.summaries[index]
+        mask = MaskToLearn(paths, project.mask_options, labels, 0, summary.origin)
+        marks, rng = mask.marks(*summary.size), np.random.default_rng([lesson.seed, index])
+        zoom = zoom_for(images.own_size(index), images.pixel_size_um)
+        whole = Surroundings(image, lesson.planes, zoom)
         made = (variant(whole, marks, rng) for _ in range(turns.count(index)))
         usable = (one for one in made if one and np.isin(one.labels, lesson.labels).all())
         return [*lesson.images[index], *usable]

@@ -97,7 +97,7 @@ def test_every_plot_gives_its_numbers_and_a_light_slide(user, tmp_path):
         lines = QGuiApplication.clipboard().text().splitlines()
         assert len(read_csv(tmp_path / f"{len(titles)}.csv")) == len(lines) - 1 > 0
 
-    for tab in range(4):
+    for tab in filter(metrics.tabs.isTabVisible, range(metrics.tabs.count())):
         metrics.tabs.setCurrentIndex(tab)
         check_what_is_shown()
     user.choose(metrics.truth.page, "graph")
