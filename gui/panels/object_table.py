@@ -74,7 +74,10 @@ class ObjectRows(QAbstractTableModel):
         ):
             return None
         name = self.names[section]
-        return "#" if name == "object" else column_title(name, self._objects.units)
+        if name == "object":
+            return "#"
+        arrow = ("▾ " if self._sorting[1] else "▴ ") * (name == self._sorting[0])
+        return arrow + column_title(name, self._objects.units)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
         if (objects := self._objects) is None:
@@ -121,6 +124,7 @@ class ObjectTable(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)  # It would lie on the title, so the title has its own.
         self.copy = action(self, "Copy Objects", self._copy, "", "Copy the table", "copy")
         self.save = action(self, "Save Objects…", self._save, "", "Save the table", "save")
         self.addActions([self.copy, self.save])
@@ -135,7 +139,7 @@ class ObjectTable(QTableView):
         for index in range(len(self.rows.names) if before != self.rows.names else 0):
             title = str(self.rows.headerData(index, Qt.Orientation.Horizontal))
             width = max(map(self.fontMetrics().horizontalAdvance, (title, "00000")))
-            self.setColumnWidth(index, width + 20)
+            self.setColumnWidth(index, width + 24)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.currentIndex().row()
