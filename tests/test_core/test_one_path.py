@@ -141,7 +141,7 @@ def counts_in_files(folder, k):
     }
 
 
-STILL_KINDS = [kind for kind in KINDS if kind != "animation"]
+STILL_KINDS = [kind for kind in KINDS if kind not in ("animation", "soft")]
 with_fixtures = settings(
     max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
