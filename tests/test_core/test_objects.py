@@ -108,7 +108,7 @@ def test_touching_objects_are_split_and_long_ones_stay_whole(radii, count):
 
 def test_round_objects_that_overlap_without_a_neck_are_parted():
     true = scattered((500, 500), 330, (13, 13), overlap=0.3)
-    assert match_objects(objects_of(true > 0).labels, true).f1 > 0.93  # Necks alone give 0.91.
+    assert match_objects(objects_of(true > 0).labels, true).matched > 295  # By necks alone, 288.
 
 
 def test_a_size_that_is_set_decides_what_is_one_object():
@@ -120,6 +120,7 @@ def test_a_size_that_is_set_decides_what_is_one_object():
 def test_holes_are_filled_and_gaps_between_objects_are_not():
     packed = [(20 + 23 * x + 11.5 * (y % 2), 20 + 20 * y, 12) for x in range(5) for y in range(4)]
     mask = discs((100, 200), *packed, (175, 50, 12)) & ~discs((100, 200), (175, 50, 6), (43, 20, 5))
+    mask[78:80, 72:76] = mask[80:83, 72] = False  # A hole with corners, within one of the clump.
     objects = objects_of(mask)
     assert len(objects) == 21 and objects.labels[50, 175] and objects.labels[20, 43]
     assert np.array_equal(objects.labels > 0, discs((100, 200), *packed, (175, 50, 12)))
