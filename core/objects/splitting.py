@@ -52,10 +52,10 @@ def separate(mask: Mask, split: bool, fill_holes: bool, diameter: float | None) 
     clumps, clump_count = connected(separated.labels > 0)
     around = Moments.of(clumps, clump_count).pixels[clumps.ravel()[shapes.first_pixel - 1] - 1]
     is_inner = ~is_doubtful | (around < _FEWEST_AROUND_A_GAP * separated.usual_pixels)
+    is_inner |= ~is_filled & (_objects_around(separated.labels, holes, ~is_filled) < 3)
     if (is_inner != is_filled).any():
         is_filled = is_inner
         separated = _split(mask | renumbered(holes, np.r_[0, is_filled]).astype(bool), usual)
-    _fill_enclosed(separated.labels, holes, ~is_filled)
     return separated
 
 
@@ -118,14 +118,10 @@ def _holes(mask: Mask) -> tuple[Array, int]:
     return renumbered(labels, np.cumsum(is_hole) * is_hole), int(is_hole.sum())
 
 
-def _fill_enclosed(labels: Array, holes: Array, is_open: Mask) -> None:
-    """Gives each open hole to the object around it, if that is only one."""
+def _objects_around(labels: Array, holes: Array, is_open: Mask) -> Array:
+    """How many border each open hole."""
     flat, width = labels.reshape(-1), labels.shape[1]
     places = np.flatnonzero(renumbered(holes, np.r_[0, is_open]))
-    numbers = holes.reshape(-1)[places]
-    lowest, highest = np.full(len(is_open) + 1, flat.size), np.zeros(len(is_open) + 1, np.int64)
-    for step in (-width, -1, 1, width):
-        beside = flat[places + step].astype(np.int64)
-        np.minimum.at(lowest, numbers[beside > 0], beside[beside > 0])
-        np.maximum.at(highest, numbers, beside)
-    flat[places] = np.where(lowest == highest, highest, 0)[numbers]
+    beside = flat[places + np.array([[-width], [-1], [1], [width]])]
+    pairs = np.unique((holes.reshape(-1)[places].astype(np.int64) << 32 | beside)[beside > 0])
+    return np.bincount(pairs >> 32, minlength=len(is_open) + 1)[1:]
