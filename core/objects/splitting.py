@@ -18,6 +18,8 @@ _FEWEST_AROUND_A_GAP, _LARGEST_HOLE = 2.2, 0.4
 """In usual areas."""
 _COMPACT, _ROUND = 0.1, 1.35
 """Objects are round if this share of them is no larger than so many of their inscribed discs."""
+_NOISE_SHARE, _NOISE_PIXELS = 0.05, 12
+"""What is below both says nothing of the objects' size, however often it occurs."""
 _CROWDED = 0.65
 """The share of the area in objects that touch, from which some are taken to overlap."""
 
@@ -50,10 +52,10 @@ def separate(mask: Mask, split: bool, fill_holes: bool, diameter: float | None) 
     clumps, clump_count = connected(separated.labels > 0)
     around = Moments.of(clumps, clump_count).pixels[clumps.ravel()[shapes.first_pixel - 1] - 1]
     is_inner = ~is_doubtful | (around < _FEWEST_AROUND_A_GAP * separated.usual_pixels)
+    is_inner |= ~is_filled & (_objects_around(separated.labels, holes, ~is_filled) < 3)
     if (is_inner != is_filled).any():
         is_filled = is_inner
         separated = _split(mask | renumbered(holes, np.r_[0, is_filled]).astype(bool), usual)
-    _fill_enclosed(separated.labels, holes, ~is_filled)
     return separated
 
 
@@ -70,6 +72,8 @@ def usual_area(pixels: Array) -> float:
     if not len(pixels):
         return 0
     ordered = np.sort(pixels)
+    by_area = ordered[np.cumsum(ordered).searchsorted(ordered.sum() / 2)]
+    ordered = ordered[ordered >= min(by_area * _NOISE_SHARE, _NOISE_PIXELS)]
     ladder = np.cumsum(np.sqrt(ordered))
     return float(ordered[ladder.searchsorted(ladder[-1] / 2)])
 
@@ -114,14 +118,10 @@ def _holes(mask: Mask) -> tuple[Array, int]:
     return renumbered(labels, np.cumsum(is_hole) * is_hole), int(is_hole.sum())
 
 
-def _fill_enclosed(labels: Array, holes: Array, is_open: Mask) -> None:
-    """Gives each open hole to the object around it, if that is only one."""
+def _objects_around(labels: Array, holes: Array, is_open: Mask) -> Array:
+    """How many border each open hole."""
     flat, width = labels.reshape(-1), labels.shape[1]
     places = np.flatnonzero(renumbered(holes, np.r_[0, is_open]))
-    numbers = holes.reshape(-1)[places]
-    lowest, highest = np.full(len(is_open) + 1, flat.size), np.zeros(len(is_open) + 1, np.int64)
-    for step in (-width, -1, 1, width):
-        beside = flat[places + step].astype(np.int64)
-        np.minimum.at(lowest, numbers[beside > 0], beside[beside > 0])
-        np.maximum.at(highest, numbers, beside)
-    flat[places] = np.where(lowest == highest, highest, 0)[numbers]
+    beside = flat[places + np.array([[-width], [-1], [1], [width]])]
+    pairs = np.unique((holes.reshape(-1)[places].astype(np.int64) << 32 | beside)[beside > 0])
+    return np.bincount(pairs >> 32, minlength=len(is_open) + 1)[1:]

@@ -27,7 +27,7 @@ from core.project.scale import scale_of
 
 _MASK_BLOCKS, _FEWEST_MASK_BLOCKS = 48, 2
 """How many blocks of masks are learned from in all, and at least from each image."""
-_VARIANTS, _MOST_VARIANTS_EACH = 96, 32
+_VARIANTS, _MOST_VARIANTS_EACH = 192, 48
 _KEPT_BYTES = 600 << 20
 
 
@@ -143,14 +143,11 @@ def _with_variants(lesson: Lesson, images: LearningImages) -> Lesson:
         if index not in turns:
             return list(lesson.images[index])
         image = images.shown if index == images.index else images.read(index)
-        mask = MaskToLearn(project.images[index].truth, project.mask_options, labels, 0)
-        marks, rng = (
-            mask.marks(image.height, image.width),
-            np.random.default_rng([lesson.seed, index]),
-        )
-        whole = Surroundings(
-            image, lesson.planes, zoom_for(images.own_size(index), images.pixel_size_um)
-        )
+        paths, summary = project.images[index].truth, images.summaries[index]
+        mask = MaskToLearn(paths, project.mask_options, labels, 0, summary.origin)
+        marks, rng = mask.marks(*summary.size), np.random.default_rng([lesson.seed, index])
+        zoom = zoom_for(images.own_size(index), images.pixel_size_um)
+        whole = Surroundings(image, lesson.planes, zoom)
         made = (variant(whole, marks, rng) for _ in range(turns.count(index)))
         usable = (one for one in made if one and np.isin(one.labels, lesson.labels).all())
         return [*lesson.images[index], *usable]

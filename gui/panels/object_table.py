@@ -1,5 +1,7 @@
 """A row for each object. It reads the measured arrays, so their number does not matter."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
@@ -32,6 +34,7 @@ class ObjectRows(QAbstractTableModel):
         self.order: Array = np.empty(0, np.int64)
         """The objects' rows, as they are sorted here."""
         self._shown, self._objects = shown, shown.objects
+        self._formats: dict[str, str] = {}
         self._sorting = "object", False
 
     def reload(self) -> None:
@@ -43,6 +46,7 @@ class ObjectRows(QAbstractTableModel):
             middle = (name for name in objects.columns if name not in (*_FIRST, *_LAST))
             names = *_FIRST, *middle, *_LAST
             self.names = [name for name in names if name in objects.columns.keys() - hidden]
+            self._formats = {name: _number_format(objects.columns[name]) for name in self.names}
             name, is_descending = self._sorting
             keys = {"class": objects.classes, "positive": objects.is_positive}
             order = np.argsort((objects.columns | keys).get(name, objects.classes), kind="stable")
@@ -70,14 +74,20 @@ class ObjectRows(QAbstractTableModel):
         ):
             return None
         name = self.names[section]
-        return "#" if name == "object" else column_title(name, self._objects.units)
+        if name == "object":
+            return "#"
+        arrow = ("▾ " if self._sorting[1] else "▴ ") * (name == self._sorting[0])
+        return arrow + column_title(name, self._objects.units)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> object:
         if (objects := self._objects) is None:
             return None
         if role == Role.DisplayRole:
             name = self.names[index.column()]
-            return _text(name, objects.columns[name][self.order[index.row()]])
+            value = objects.columns[name][self.order[index.row()]]
+            if name in ("positive", "touches_border"):
+                return "" if value is None else "yes" if value else "no"
+            return format(value, self._formats[name])
         if role == Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         # Qt's own selection is far too slow for thousands of scattered rows.
@@ -87,16 +97,12 @@ class ObjectRows(QAbstractTableModel):
         return None
 
 
-def _text(name: str, value: object) -> str:
-    if name in ("positive", "touches_border"):
-        return "" if value is None else "yes" if value else "no"
-    if isinstance(value, float):
-        return (
-            f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
-            if abs(value) >= 0.1
-            else f"{value:.2g}"
-        )
-    return str(value)
+def _number_format(values: Array) -> str:
+    """One for a whole column, with about three digits for a usual value."""
+    if values.dtype.kind != "f" or not len(values):
+        return ""
+    usual = float(np.abs(values).mean()) or 1
+    return f",.{min(max(2 - math.floor(math.log10(usual)), 0), 9)}f"
 
 
 class ObjectTable(QTableView):
@@ -118,6 +124,7 @@ class ObjectTable(QTableView):
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)  # It would lie on the title, so the title has its own.
         self.copy = action(self, "Copy Objects", self._copy, "", "Copy the table", "copy")
         self.save = action(self, "Save Objects…", self._save, "", "Save the table", "save")
         self.addActions([self.copy, self.save])
@@ -132,7 +139,7 @@ class ObjectTable(QTableView):
         for index in range(len(self.rows.names) if before != self.rows.names else 0):
             title = str(self.rows.headerData(index, Qt.Orientation.Horizontal))
             width = max(map(self.fontMetrics().horizontalAdvance, (title, "00000")))
-            self.setColumnWidth(index, width + 20)
+            self.setColumnWidth(index, width + 24)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.currentIndex().row()
