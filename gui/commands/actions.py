@@ -144,7 +144,7 @@ class Actions(QObject):
         samples = self._adder(menu.addMenu("Open Sa&mple"))
         for sample in SAMPLES:
             samples(sample.title, partial(files.open_sample, sample))
-        self.add_images = add(
+        add(
             "A&dd Images…",
             files.ask_to_add,
             "Ctrl+Shift+O",

@@ -110,9 +110,11 @@ class Files(QObject):
             )
 
     def remove_image(self) -> None:
-        if self._document.entry.strokes:
-            self._context.display.tell("The image's strokes went with it. Undo brings both back.")
-        self._document.edit(without_image(self._document.project, self._document.index))
+        document, had_strokes = self._document, bool(self._document.entry.strokes)
+        document.edit(without_image(document.project, document.index))
+        if had_strokes:
+            news = "The image's strokes went with it. Undo brings both back."
+            document.when_current(lambda: self._context.display.tell(news))
 
     def open_sample(self, sample: Sample) -> None:
         self._start(lambda: _sample_project(sample, Settings(sample.k)), self._document.open)

@@ -22,9 +22,12 @@ ROUNDS, ACTIONS = 100, 30
 def census(window):
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
-    objects = gc.get_objects()
-    heavy = sum(isinstance(one, Image | Analysis) for one in objects)
-    return heavy, len(window.findChildren(QObject)), len(objects)
+    young = len(gc.get_objects())
+    gc.unfreeze()  # The program freezes at times of its own, which would hide some images.
+    gc.collect()
+    heavy = sum(isinstance(one, Image | Analysis) for one in gc.get_objects())
+    gc.freeze()
+    return heavy, len(window.findChildren(QObject)), young
 
 
 def test_random_use(user, striped, photo, tmp_path):
