@@ -96,7 +96,7 @@ class BrushForm(Form):
         for part, is_shown in (
             (self._size_row, brush.mode),
             (self.use, teaching and (teaching.use == "teach") != is_measuring),
-            (self.progress, teaching),
+            (self.progress, self.progress.text()),
             (self.seed, not teaching),
             (self.from_masks, is_measuring and has_masks),
             (self.stop, teaching),

@@ -221,12 +221,19 @@ class ExcludeForm(Form):
             return colors[-1].tolerance if colors else tools.color.tolerance
 
         self.add_number("Tolerance", self.tolerance, tolerance, tools.color.set_tolerance)
+        self._tools = tools
+        tools.changed.connect(self.sync)
 
     def sync(self) -> None:
         super().sync()
         project = self.document.project
         regions = project.images and self.document.entry.regions
         self.clear.setEnabled(bool(regions or project.excluded_colors))
+        tools = self._tools
+        self.rows.setRowVisible(self.side, tools.active in (tools.rectangle, tools.polygon))
+        self.rows.setRowVisible(
+            self.tolerance, tools.active is tools.color or bool(project.excluded_colors)
+        )
 
     def _clear(self) -> None:
         path = self.document.entry.path

@@ -16,19 +16,11 @@ from gui.panels.study_forms import ImagesForm, ResultsForm
 from gui.state.display import Workspace
 from gui.widgets.basic import column, holding
 
+_STEPS = "Images", "Classes", "Scale", "Objects", "Results"
 _SECTIONS = {
     Workspace.EXPLORE: ("Experiments", "Features", "Clean up", "Noise", "Advanced"),
     Workspace.LAYERS: ("Clean up", "Cut out", "Leave out", "Features", "Noise"),
-    Workspace.MEASURE: (
-        "Images",
-        "Classes",
-        "Scale",
-        "Objects",
-        "Clean up",
-        "Leave out",
-        "Results",
-        "Noise",
-    ),
+    Workspace.MEASURE: (*_STEPS, "Clean up", "Leave out", "Noise"),
 }
 _FOLDED = "Features", "Noise", "Advanced"
 
@@ -57,10 +49,10 @@ class ControlPanel(QScrollArea):
             "Classes": self.teach,
             "Scale": self.scale,
             "Objects": self.objects,
+            "Results": self.results,
             "Clean up": self.clean_up,
             "Cut out": self.cut_out,
             "Leave out": self.exclude,
-            "Results": self.results,
             "Features": self.features,
             "Noise": self.noise,
             "Advanced": self.advanced,

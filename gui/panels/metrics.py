@@ -89,8 +89,13 @@ class MetricsPanel(QWidget):
         workspace = self._context.display.workspace
         for name, button in self.class_buttons.items():
             button.setVisible(name in _CLASS_BUTTONS[workspace])
-        for index in range(self.tabs.count()) if _TABS[workspace] else ():
-            self.tabs.setTabVisible(index, self.tabs.tabText(index) in _TABS[workspace])
+        titles, was_in_front = _TABS[workspace], self.tabs.tabText(self.tabs.currentIndex())
+        for index in range(self.tabs.count()) if titles else ():
+            self.tabs.setTabVisible(index, self.tabs.tabText(index) in titles)
+        if titles and was_in_front not in titles:
+            self.tabs.setCurrentIndex(
+                next(filter(self.tabs.isTabVisible, range(self.tabs.count())), 0)
+            )
         self._classes.setVisible(workspace is not Workspace.LAYERS)
         self.layers.setVisible(workspace is Workspace.LAYERS)
         self._fit_table()

@@ -40,7 +40,8 @@ class StatusLine(QStatusBar):
         self.setFixedHeight(self.fontMetrics().height() + 12)
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._show_work)
-        for queue in (context.workers.interactive, context.workers.background):
+        workers = context.workers
+        for queue in (workers.interactive, workers.background, workers.study):
             queue.changed.connect(self._watch_work)
         context.document.resultChanged.connect(self.show_outcome)
         context.display.saved.connect(self.tell)

@@ -43,7 +43,7 @@ class ImagesForm(_StudyForm):
         super().__init__(context)
         study = self.study
         self.folder = FolderField("The folder of images to measure")
-        self.folder.text.setPlaceholderText("Drop a folder, or")
+        self.folder.text.setPlaceholderText("Drop a folder")
         self.folder.entered.connect(self._use_folder)
         self.rows.addRow(self.folder)
         self.start = button("Measure", "", self._start_or_cancel)
