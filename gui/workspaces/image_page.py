@@ -131,7 +131,9 @@ class ImagePage(QWidget):
         segmentation = document.result and document.result.analysis.segmentation
         trap = segmentation.trap.sentence if segmentation and segmentation.trap else ""
         if tool or document.project.paused:
-            self.hint.say(tool.hint if tool else f"{_PLACING} {told}".strip(), "notice")
+            self.hint.say(
+                (f"{told} {tool.hint}" if tool else f"{_PLACING} {told}").strip(), "notice"
+            )
         elif is_exploring and (lesson := self._lesson(has_news=bool(told))):
             self.hint.say(lesson)
         elif notice := f"{trap} {told}".strip() or (

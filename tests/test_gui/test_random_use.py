@@ -155,6 +155,7 @@ def test_random_use(user, striped, photo, tmp_path):
         user.errors()
         for dialog in window.findChildren(ExportDialog):  # One that waited for a result.
             dialog.reject()
+            del dialog  # It holds a result, which the census would count.
         user.answers[:] = ["Don't Save"]
         window.files.open([striped])
         user.settle()
