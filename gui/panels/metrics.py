@@ -37,6 +37,7 @@ class MetricsPanel(QWidget):
         super().__init__()
         self._context, self._document, self._actions = context, context.document, actions
         self._run: Run | None = None
+        self._is_taught = False
         self.table = ClassTable(context, actions.for_classes.values())
         self.class_buttons = {name: tool_button(one) for name, one in actions.for_classes.items()}
         self.convergence = ErrorPlot(context, context.playback)
@@ -90,6 +91,8 @@ class MetricsPanel(QWidget):
         for name, button in self.class_buttons.items():
             button.setVisible(name in _CLASS_BUTTONS[workspace])
         titles, was_in_front = _TABS[workspace], self.tabs.tabText(self.tabs.currentIndex())
+        if self._is_taught:
+            titles = tuple(one for one in titles if one != "Choose K")
         for index in range(self.tabs.count()) if titles else ():
             self.tabs.setTabVisible(index, self.tabs.tabText(index) in titles)
         if titles and was_in_front not in titles:
@@ -113,6 +116,10 @@ class MetricsPanel(QWidget):
         self._parts.setSizes([table, room - table])
 
     def _show_run(self) -> None:
+        result = self._document.result
+        if (is_taught := bool(result and result.analysis.is_taught)) != self._is_taught:
+            self._is_taught = is_taught
+            self._arrange()
         self._fit_table()
         animation = self._document.result and self._document.result.animation
         if (run := animation.run if animation else None) is not self._run:

@@ -1,6 +1,7 @@
 """Teaching classes with masks and strokes, through the command line."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -303,3 +304,10 @@ def test_three_kinds_of_stroke_tell_the_samples_stroma_from_its_glass(cli):
     [report] = cli("learn a.png --strokes marks.png --save p.chromaseg --json")
     glass, stroma, _ = (one["share"] for one in report["classes"])
     assert 0.015 < glass < 0.06 and stroma > 0.25
+
+
+def test_stored_weights_keep_their_meaning(cli):
+    """They rest on the exact features, so any change to those must fail here."""
+    shutil.copy(Path(__file__).with_name("fixtures") / "taught.chromaseg", "p.chromaseg")
+    labels, _ = applied(cli, stained(cells(5), 5, grain=25))
+    assert np.bincount(labels.ravel())[:3].tolist() == pytest.approx([26710, 4097, 989], abs=3)

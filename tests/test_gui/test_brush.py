@@ -142,6 +142,7 @@ def test_clusters_seed_the_classes_and_explore_still_shows_them(user, tmp_path):
     user.click(user.controls.teach.seed)
     assert user.class_map.is_taught and user.cells(0) == ["Class 1", "Class 2", "Foam"]
     assert 0.8 < (user.class_map.labels == clusters).mean() < 1
+    assert not user.metrics.tabs.isTabVisible(user.metrics.tabs.indexOf(user.metrics.choose_k))
     user.switch_to("explore")
     assert np.array_equal(user.class_map.labels, clusters) and "taught" in user.hint
     user.switch_to("measure")
