@@ -6,6 +6,7 @@ import numpy as np
 
 from core.base.arrays import EXCLUDED, Array, Mask
 from core.images.truth import Truth
+from core.images.truth.instances import BACKGROUND
 from core.pipeline.objects import Objects
 
 OBJECT_SCORES = ("object_f1", "count", "true_count")
@@ -44,13 +45,27 @@ def match_objects(labels: Array, true: Array, scored: Mask | None = None) -> Obj
 def score_objects(
     objects: Objects, truth: Truth, class_of_group: tuple[int | None, ...]
 ) -> ObjectScores:
-    """Of the classes with rules or else, as with clusters, of that matched to the true objects."""
+    """Of the classes with rules or else, as with clusters, of those matched to true objects."""
     assert truth.objects is not None
-    class_map, labels = objects.class_map, objects.labels
+    class_map, labels, true = objects.class_map, objects.labels, truth.objects
+    with_objects, matches = truth.classes_with_objects(), dict(enumerate(class_of_group))
+    counted = list(objects.rules)
+    paired = [label for label in counted if matches[label] in with_objects]
     if not any(one.objects for one in class_map.classes):
-        is_object = np.array([match == 1 for match in class_of_group])
-        labels = labels * np.r_[False, is_object[objects.classes]][labels]
-    scored = class_map.labels != EXCLUDED
-    return match_objects(
-        labels, truth.objects, scored if truth.included is None else scored & truth.included
-    )
+        counted = paired
+    elif paired:  # A class is not scored if only one side tells its objects apart.
+        uncounted = [m for label, m in matches.items() if label not in counted and m is not None]
+        true = true * ~np.isin(truth.labels, uncounted) if len(with_objects) > 1 else true
+        counted = [
+            label
+            for label in counted
+            if label in paired or (m := matches[label]) is None or truth.names[m] == BACKGROUND
+        ]
+    is_kept, scored = np.isin(objects.classes, counted), class_map.labels != EXCLUDED
+    if truth.included is not None:
+        scored &= truth.included
+    if truth.crowds is not None:
+        in_crowds = np.bincount(labels[truth.crowds], minlength=len(objects) + 1)[1:]
+        is_kept &= 2 * in_crowds <= objects.columns["pixels"]
+        scored &= ~truth.crowds
+    return match_objects(labels * np.r_[False, is_kept][labels], true, scored)

@@ -14,8 +14,9 @@ from skimage.measure import regionprops
 
 from core.base.arrays import EXCLUDED
 from core.errors import UserError
-from core.evaluation.object_scores import match_objects
+from core.evaluation.object_scores import match_objects, score_objects
 from core.images.channels import Channel
+from core.images.truth.truth import Classes
 from core.objects.depth import depth_of
 from core.objects.edits import ObjectEdit
 from core.objects.rules import Limits, ObjectRules, Threshold
@@ -209,3 +210,18 @@ def test_what_a_model_is_unsure_of_is_left_out_unless_it_was_repainted():
     assert len(find_objects(class_map, Project(), None)) == 2
     verdicts[:, 75:, 0] = 0
     assert len(find_objects(class_map, Project(), None)) == 3
+
+
+def test_a_crowd_is_not_scored_even_in_a_mask_of_another_size():
+    ours = discs((60, 120), (20, 30, 10), (70, 30, 10), (100, 30, 10))
+    single, crowd = ours[::2, ::2].copy(), np.zeros((30, 60), bool)
+    single[:, 20:], crowd[:, 32:] = False, True  # It leaves a sliver of the second.
+    classes = Classes(
+        (single | crowd).astype("u1"),
+        ("background", "cell"),
+        np.zeros((2, 3)),
+        objects=single.astype("u1"),
+        crowds=crowd,
+    )
+    scores = score_objects(objects_of(ours), classes.as_truth(60, 120, ""), (0, 1))
+    assert (scores.matched, scores.count, scores.true_count) == (1, 1, 1)

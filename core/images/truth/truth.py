@@ -35,6 +35,13 @@ class Truth:
     crowds: Mask | None = None
     """(height, width): where there are objects that `objects` does not tell apart."""
 
+    def classes_with_objects(self) -> list[int]:
+        if self.objects is None:
+            return []
+        is_object = self.objects > 0 if self.crowds is None else (self.objects > 0) | self.crowds
+        is_object = is_object if self.included is None else is_object & self.included
+        return list(map(int, np.flatnonzero(count_labels(self.labels[is_object], len(self.names)))))
+
 
 @dataclass(frozen=True, eq=False)
 class Classes:
@@ -85,11 +92,13 @@ class Classes:
             raise UserError(f"it has {count:,} classes, and the most is {MAX_CLASSES:,}.")
         labels = self.labels.astype(np.uint8 if count <= UNCLASSIFIED else np.uint16, copy=False)
         labels = resized(labels, height, width)
-        included = None if self.included is None else resized(self.included, height, width)
+        included, objects, crowds = (
+            None if plane is None else resized(plane, height, width)
+            for plane in (self.included, self.objects, self.crowds)
+        )
         pixels = count_labels(labels if included is None else labels[included], count)
-        objects = None if self.objects is None else resized(self.objects, height, width)
         colors = display_colors(self.colors)
-        details = source, objects, self.notes, self.crowds
+        details = source, objects, self.notes, crowds
         return Truth(labels, self.names, colors, pixels, included, *details)
 
 
