@@ -10,9 +10,11 @@ from core.clustering.kernels import nearest_labels
 from core.errors import UserError
 from core.images.tiles import Tile
 from core.images.truth import read_truths
+from core.images.truth.instances import BACKGROUND
 from core.models.classes import MappedClass, one_each
 from core.models.fitted import FittedModel
 from core.models.tuning import cluster_owners, tuned_prototypes
+from core.objects.rules import ObjectRules
 from core.pipeline.analysis import Analysis
 from core.pipeline.teaching import marked_pixels
 from core.pipeline.teaching_edits import without_teaching
@@ -24,7 +26,7 @@ def taught_by_color(analysis: Analysis) -> Project:
     segmentation, class_map = analysis.result()
     space, run = segmentation.sampled.space, segmentation.run
     space.require_carrying_over("classes cannot be learned with them")
-    features, truth, names = _examples(analysis)
+    features, truth, names, counted = _examples(analysis)
     prototypes = run.last.prototypes
     votes = np.zeros((run.k, len(names)))
     np.add.at(votes, (nearest_labels(features, prototypes), truth), 1)
@@ -39,6 +41,10 @@ def taught_by_color(analysis: Analysis) -> Project:
     for index in dict.fromkeys(owners.tolist()):
         clusters, name = tuple(np.flatnonzero(owners == index).tolist()), names[index]
         before = classes.get(name) or MappedClass((), next(colors), name)
+        if name in counted:
+            before = replace(before, objects=before.objects or ObjectRules())
+        elif counted and name == BACKGROUND:
+            before = replace(before, background=True)
         classes[name] = replace(before, clusters=clusters)
     return replace(
         without_teaching(analysis.project),
@@ -49,10 +55,11 @@ def taught_by_color(analysis: Analysis) -> Project:
     )
 
 
-def _examples(analysis: Analysis) -> tuple[Array, Array, list[str]]:
-    """Features of pixels that have truth, their classes, and the classes' names."""
+def _examples(analysis: Analysis) -> tuple[Array, Array, list[str], set[str]]:
+    """Features of pixels that have truth, their classes, the names, and those that have objects."""
     images, space = analysis.project.images, analysis.sampled.space
     names: dict[str, int] = {}
+    counted: set[str] = set()
     features, classes, learning = [], [], analysis.learning_images()
     for done, (image, summary) in enumerate(zip(images, analysis.summaries(), strict=True)):
         progress(done, len(images))
@@ -60,6 +67,7 @@ def _examples(analysis: Analysis) -> tuple[Array, Array, list[str]]:
         for truth in read_truths(
             image.truth, *summary.size, analysis.project.mask_options, summary.origin
         ):
+            counted.update(truth.names[label] for label in truth.classes_with_objects())
             at = np.divmod(sample.at, summary.size[1])
             labeled = slice(None) if truth.included is None else truth.included[at]
             numbers = np.array([names.setdefault(name, len(names)) for name in truth.names])
@@ -74,4 +82,4 @@ def _examples(analysis: Analysis) -> tuple[Array, Array, list[str]]:
             features.append(space.features(Tile.of_values(pixels.values[y[::step], x[::step]])))
     if not sum(map(len, classes)):
         raise UserError("None of these images has a mask to learn classes from.")
-    return np.concatenate(features, axis=1), np.concatenate(classes), list(names)
+    return np.concatenate(features, axis=1), np.concatenate(classes), list(names), counted

@@ -121,10 +121,12 @@ def with_named_classes(
 def with_mask_classes(analysis: Analysis) -> Project:
     """The project, taught by its images' masks. Classes that have a value's name keep it."""
     project, summaries = analysis.project, analysis.summaries()
+    counted = {OBJECTS}
 
     def names_in(index: int) -> list[str]:
         masks, summary = project.images[index].truth[:1], summaries[index]
         truths = read_truths(masks, *summary.size, project.mask_options, summary.origin)
+        counted.update(truth.names[n] for truth in truths[:1] for n in truth.classes_with_objects())
         return [
             name
             for truth in truths[:1]
@@ -142,9 +144,9 @@ def with_mask_classes(analysis: Analysis) -> Project:
     values = tuple(zip(names, ids, strict=True))
 
     def with_role(one: PixelClass) -> PixelClass:
-        if (OBJECTS, one.id) in values:
+        if any((name, one.id) in values for name in counted):
             return replace(one, objects=one.objects or ObjectRules())
-        is_behind = OBJECTS in names and (BACKGROUND, one.id) in values
+        is_behind = not counted.isdisjoint(names) and (BACKGROUND, one.id) in values
         return replace(one, role="background") if is_behind else one
 
     classes = tuple(map(with_role, project.teaching.classes))
