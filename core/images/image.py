@@ -47,6 +47,8 @@ class Image:
     pages: tuple[str, ...] = ()
     """The same without the single channels."""
     page: int = 0
+    projected_pages: tuple[int, ...] = ()
+    """Those that this is the maximum projection of, if it is one."""
     channel_names: tuple[str, ...] = ()
     """All that this page could give, whether or not they were read."""
     read_as: ReadOptions = field(default_factory=ReadOptions)
@@ -73,6 +75,12 @@ class Image:
     @property
     def used_channels(self) -> tuple[str, ...]:
         return tuple(channel.name for channel in self.channels)
+
+    @property
+    def unused_channels(self) -> tuple[str, ...]:
+        """The file's others, which make no classes but have intensities too."""
+        used = {name.casefold() for name in self.used_channels}
+        return tuple(name for name in self.channel_names if used and name.casefold() not in used)
 
     @lazy
     def pixels(self) -> Array:

@@ -6,18 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
-from core.base.arrays import Array
 from core.base.file_names import safe_name
-from core.errors import UserError
 from core.images.image import Image
+from core.images.projection import brighter
 from core.images.reading import read_image_as
 from core.project.project import Project
 
 MAXIMUM = "max"
-NO_PAGE = -1
-"""That of a projection, so that it is never taken for one of the file's own."""
 
 _POSITION = re.compile(r"(Time|Frame|Slice|Page) (\d+)")
 _CHOICE_NOTE = re.compile(r"This file has \d+ pages or frames")
@@ -91,8 +86,8 @@ def read_planes(
             continue
         image = read(page) if page else first
         for other in others:
-            image = _brighter(image, read(other))
-        yield plane, image
+            image = brighter(image, read(other))
+        yield plane, replace(image, projected_pages=(page, *others)) if others else image
 
 
 def read_plane(path: Path, project: Project, plane: Plane) -> Image:
@@ -103,29 +98,3 @@ def read_plane(path: Path, project: Project, plane: Plane) -> Image:
 def is_about_pages(note: str) -> bool:
     """Whether it says that one page of several was read."""
     return bool(_CHOICE_NOTE.match(note))
-
-
-def _brighter(one: Image, other: Image) -> Image:
-    """Each channel's higher value, among those that count."""
-    if (one.values.shape, one.values.dtype) != (other.values.shape, other.values.dtype):
-        raise UserError("Its pages differ in size or depth, so they have no maximum projection.")
-
-    def either(first: Array | None, second: Array | None) -> Array | None:
-        return None if first is None or second is None else np.maximum(first, second)
-
-    values = np.maximum(one.values, other.values)
-    for blank, rest in ((one, other), (other, one)):
-        if blank.included is not None:
-            values[~blank.included] = rest.values[~blank.included]
-    strays = [mask for mask in (one.out_of_range, other.out_of_range) if mask is not None]
-    return replace(
-        one,
-        values=values,
-        page=NO_PAGE,
-        read_as=replace(one.read_as, page=NO_PAGE),
-        included=either(one.included, other.included),
-        alpha=either(one.alpha, other.alpha),
-        out_of_range=np.any(strays, axis=0) if strays else None,
-        own_pixels=either(one.own_pixels, other.own_pixels),
-        notes=tuple(dict.fromkeys([*one.notes, *other.notes])),
-    )

@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.clustering.segmentation import Segmentation
+from core.images.projection import NO_PAGE
 from core.pipeline.analysis import Analysis, Visit
 from core.pipeline.classifier import Classifier
 from core.pipeline.fitting import fitted_project
 from core.pipeline.loading import LoadedImage
-from core.pipeline.planes import NO_PAGE, Plane, read_plane
+from core.pipeline.planes import Plane, read_plane
 
 
 def visited(

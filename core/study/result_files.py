@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 from core.base.files import Inputs, real_path
 from core.base.lazy import lazy
@@ -81,21 +82,25 @@ class ResultFiles:
 
     def _all_objects(self, results: StudyResults) -> Iterator[Row]:
         """From each image's own table, one at a time, since there may be millions."""
-        headings: list[str] = []
-        places = "image", *results.level_columns, *results.plane_columns
-        for row in results.rows:
-            if (figures := row.counted) and not row.error:
-                table = self.out / figures.plane.folder_in(row.image.folder) / OBJECTS
-                with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-                    objects = csv.DictReader(file)
-                    if not headings:
-                        headings = list(objects.fieldnames or ())
-                        yield *places, *headings
-                    place = row.image.name, *results.place_cells(row)
-                    for one in objects:
-                        yield *place, *(_typed(name, one.get(name)) for name in headings)
-        if not headings:
-            yield places
+        tables = {
+            row: self.out / figures.plane.folder_in(row.image.folder) / OBJECTS
+            for row in results.rows
+            if (figures := row.counted) and not row.error
+        }
+        headings: dict[str, None] = {}  # Files may differ in their channels.
+        for table in tables.values():
+            with _opened(table) as file:
+                headings |= dict.fromkeys(next(csv.reader(file), ()))
+        yield "image", *results.level_columns, *results.plane_columns, *headings
+        for row, table in tables.items():
+            place = row.image.name, *results.place_cells(row)
+            with _opened(table) as file:
+                for one in csv.DictReader(file):
+                    yield *place, *(_typed(name, one.get(name)) for name in headings)
+
+
+def _opened(table: Path) -> TextIO:
+    return table.open(encoding="utf-8-sig", errors="replace", newline="")
 
 
 def _typed(heading: str, text: str | None) -> object:

@@ -96,3 +96,57 @@ def test_instance_masks_teach_and_score_objects_even_at_another_size(cli):
     assert float(rows_of("o/scores.csv")[0]["count"]) == report["truth"]["count"]
     (report,) = cli("segment images/b.png -k 2 --truth truth/b.png --json")
     assert report["truth"]["object_f1"] > 0.9
+
+
+@pytest.fixture
+def drawn(cli, stained):
+    """The blue and the brown nuclei as detections of two classes."""
+    names = "--name 464696=Blue --name 6e4628=Brown --background f0f0f0"
+    cli(f"learn a.png -k 3 {names} --save first.chromaseg")
+    cli("apply first.chromaseg a.png --export objects,geojson --out drawn")
+    return "--truth drawn/a/annotations.geojson"
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [("", 4), ("--count #464696", 3), ("--count #6e4628", 1), ("--ignore Blue", 1)],
+)
+def test_objects_of_several_classes_are_scored(cli, drawn, options, count):
+    truth = cli(f"segment a.png -k 3 {drawn} {options} --json")[0]["truth"]
+    assert [truth[name] for name in ("object_f1", "count", "true_count")] == [1, count, count]
+
+
+@pytest.mark.parametrize("options", ["", "--color-only"])
+def test_objects_of_several_classes_teach_counted_classes(cli, drawn, options):
+    cli(f"learn a.png {drawn} {options} --save p.chromaseg")
+    (report,) = cli("apply p.chromaseg a.png --out o --json")
+    assert {one["class"]: one["count"] for one in report["objects"]} == {"Blue": 3, "Brown": 1}
+    foreground = [row["class"] for row in rows_of("o/areas.csv") if row["share_of_foreground"]]
+    assert sorted(foreground) == ["Blue", "Brown"]
+
+
+def test_the_table_of_all_objects_has_every_images_columns(cli):
+    pixels = np.uint16(discs((40, 40), (20, 20, 9))) * 900 + 100
+    for name, other in (("a", "GFP"), ("b", "RFP")):
+        metadata = {"axes": "CYX", "Channel": {"Name": ["DAPI", other]}}
+        tifffile.imwrite(f"{name}.ome.tif", np.stack([pixels, pixels // 2]), metadata=metadata)
+    cli("learn a.ome.tif -k 2 --channels DAPI --count 1 --count 2 --save p.chromaseg")
+    cli("apply p.chromaseg a.ome.tif b.ome.tif --export objects --out o")
+    rows = [row for row in rows_of("o/objects.csv") if row["mean_DAPI"] == "1000"]
+    assert [(row["mean_GFP"], row["mean_RFP"]) for row in rows] == [("500", ""), ("", "500")]
+
+
+@pytest.mark.parametrize(("planes", "means"), [("all", [40, 700, 300, 90]), ("max", [300, 700])])
+def test_objects_of_one_channel_are_judged_by_another(cli, planes, means):
+    left, right = (discs((40, 80), (x, 20, 9)) for x in (20, 60))
+    nuclei = (left | right) * 900 + 100
+    stack = np.uint16([[left * 40 + right * 700, nuclei], [left * 300 + right * 90, nuclei]])
+    metadata = {"axes": "ZCYX", "Channel": {"Name": ["GFP", "DAPI"]}}
+    tifffile.imwrite("a.ome.tif", stack, metadata=metadata)
+    cli("learn a.ome.tif -k 2 --channels dapi --count 2 --positive GFP:500 --save p.chromaseg")
+    cli(f"apply p.chromaseg a.ome.tif --planes {planes} --export objects --out o")
+    rows = rows_of("o/objects.csv")
+    assert [(float(row["mean_GFP"]), row["positive"] == "1") for row in rows] == [
+        (mean, mean > 500) for mean in means
+    ]
+    assert float(rows_of("o/images.csv")[0]["Cluster 2_mean_GFP"]) == np.mean(means[:2])
