@@ -17,7 +17,8 @@ from core.regions.exclusion import exclude
 from core.study.figures import Figures, MeasuredFile
 from core.study.method import Method
 
-_REMADE = ("image", "labels", "classes")
+_REMADE = ("image", "labels", "classes", "verdicts", "kept_blends")
+"""All that is as large as the picture stays out of memory."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ class KeptLabels:
         with suppress(OSError):
             if earlier := self._kept.pop((path, figures.plane), None):
                 earlier.file.unlink()
-            file.write_bytes(isal_zlib.compress(np.ascontiguousarray(class_map.labels).data, 1))
+            planes = (one for one in (class_map.labels, class_map.verdicts) if one is not None)
+            file.write_bytes(isal_zlib.compress(b"".join(one.tobytes() for one in planes), 1))
             self._kept[path, figures.plane] = _Kept(figures, file, others)
 
     def has(self, path: Path, measured: MeasuredFile) -> bool:
@@ -62,8 +64,11 @@ class KeptLabels:
         for plane, decoded in method.pictures(path):
             kept, image = self._kept[path, plane], exclude(decoded, regions, colors)
             flat = np.frombuffer(isal_zlib.decompress(kept.file.read_bytes()), np.uint8)
-            labels = read_only(flat.reshape(image.height, image.width))
-            yield kept.figures, ClassMap(image, method.classes, labels=labels, **kept.other_fields)
+            shape, pixels = (image.height, image.width), image.height * image.width
+            labels = read_only(flat[:pixels].reshape(shape))
+            verdicts = flat[pixels:].reshape(*shape, 2) if len(flat) > pixels else None
+            others: dict[str, Any] = kept.other_fields | {"verdicts": verdicts}
+            yield kept.figures, ClassMap(image, method.classes, labels=labels, **others)
 
     def close(self) -> None:
         if self._folder:
