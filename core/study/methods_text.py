@@ -7,13 +7,23 @@ from core import __version__
 from core.base.wording import counted, listed
 from core.clustering.settings import ALGORITHMS
 from core.features.color_spaces import SPACES
+from core.images.truth.instances import OBJECTS
 from core.objects.intensity import STAIN_TITLES
 from core.objects.rules import FILTERED_COLUMNS, ObjectRules
+from core.objects.specks import LEAST_SURE, SPECK_SHARE
 from core.project.project import Project
 from core.study.groups import Groups
 from core.study.results import StudyResults, StudyRow
 
 _MOST_NAMED = 8
+_SPECKS = (
+    f"those under {SPECK_SHARE:.0%} of the usual area were dropped (unless well formed and colored "
+    "like the rest)"
+)
+_UNSURE = (
+    f"those of which the classifier was sure of less than {LEAST_SURE:.0%} of the usual area were "
+    "dropped"
+)
 _FILTERS = {
     "auto": "Where an image was found to be noisy, it was filtered first.",
     "median": "Images were median filtered first.",
@@ -100,7 +110,7 @@ def _clean_up(project: Project, results: StudyResults) -> Iterator[str]:
     if balanced := files_in([row for row in results.rows if row.counted and row.counted.gain]):
         yield (
             f"In {counted(balanced, 'image')}, a change of lighting since learning was undone "
-            "before classifying, by one gain per channel."
+            "before classifying, by one gain per channel; intensities are those of the files."
         )
     if project.smooth:
         yield f"Labels were smoothed along the image’s edges, over about {project.smooth:g} px."
@@ -114,6 +124,7 @@ def _clean_up(project: Project, results: StudyResults) -> Iterator[str]:
 
 
 def _objects(project: Project, results: StudyResults) -> Iterator[str]:
+    teaching = project.teaching
     by_rules: dict[ObjectRules, list[str]] = {}
     for label in (one.label for one in results.quantities if one.kind == "count"):
         own = results.classes[label].objects or ObjectRules()
@@ -124,7 +135,7 @@ def _objects(project: Project, results: StudyResults) -> Iterator[str]:
         steps = ["holes were filled"] * rules.fill_holes
         steps += [f"touching objects were split at a usual diameter {size}"] * rules.split
         if not any(one.low is not None and FILTERED_COLUMNS[one.column] for one in rules.limits):
-            steps.append("those under a tenth of the usual area were dropped")
+            steps.append(_UNSURE if teaching and OBJECTS in dict(teaching.mask_values) else _SPECKS)
         for one in rules.limits:
             suffix = ("", f" {unit}", f" {unit}²")[FILTERED_COLUMNS[one.column]]
             bounds = [f"at least {one.low:.4g}{suffix}"] if one.low is not None else []
@@ -142,7 +153,8 @@ def _objects(project: Project, results: StudyResults) -> Iterator[str]:
     if project.stains != "none" and project.reading.kind != "channels":
         yield (
             "Optical densities of the stains came from color deconvolution, with scikit-image’s "
-            f"{STAIN_TITLES[project.stains]} vectors."
+            f"{STAIN_TITLES[project.stains]} vectors and in its units, which are a sixth of the "
+            "base-10 optical density."
         )
 
 

@@ -106,6 +106,7 @@ def test_objects_and_stains_are_described_where_they_are_measured(cli):
     edit_project(lambda project: replace(project, stains="h-dab"))
     cli(f"{APPLY} --export objects")
     assert "counted in the classes Stain and Tissue" in Page().text and "H-DAB" in Page().text
+    assert "under 15% of the usual area" in Page().text and "a sixth of the base-10" in Page().text
 
 
 def test_flat_artwork_is_not_called_clustering(cli):
