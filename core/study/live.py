@@ -85,14 +85,27 @@ class LiveStudy:
         self._labels.close()
 
     def update(
-        self, project: Project, listing: object, measures: bool, show: Callable[[Snapshot], None]
+        self,
+        project: Project,
+        listing: object,
+        measures: bool,
+        show: Callable[[Snapshot], None],
+        edited: Path | None = None,
     ) -> Snapshot:
-        """The folder is read again for a new `listing`. Unless it `measures`, images wait."""
+        """The folder is read again for a new `listing`.
+
+        Unless it `measures`, images wait, except for the `edited` one if it has had figures.
+        """
         method = Method(Classifier(project))
         self._list(project.study, listing)
         entries = self._images.entries
         files = [self._known_rows(method, image) for image in entries]
-        waiting = [index for index, rows in enumerate(files) if rows[0].is_waiting and measures]
+        waiting = [
+            index
+            for index, (row, *_) in enumerate(files)
+            if row.is_waiting
+            and (measures or (row.entry.path == edited and row.image.path in self._measured))
+        ]
         # A few images come sooner than anyone could see them waiting.
         due, has_news = time.monotonic() + _LEAST_PAUSE * (len(waiting) < len(files)), True
 

@@ -130,6 +130,8 @@ class StudyState(QObject):
         self.snapshot = self.saved = self._asked = None
         self.is_following = False
         self._listing += 1
+        if self.settings.folder:
+            self._display.switch_to(Workspace.MEASURE)
 
     def _follow(self) -> None:
         project, result = self._document.project, self._document.current
@@ -143,6 +145,7 @@ class StudyState(QObject):
             self.snapshot = None
         elif result and self._display.workspace is Workspace.MEASURE:
             self._asked, listing, measures = project, self._listing, self.is_following
+            edited = None if project is self._shown else result.analysis.entry.path
 
             def show(snapshot: "Snapshot") -> None:
                 self.snapshot, self._shown = snapshot, project
@@ -151,13 +154,15 @@ class StudyState(QObject):
             def ended() -> None:
                 if self._job is job:
                     self._job = None
+                    if self.is_current and self.snapshot and not self.snapshot.waiting:
+                        self.is_following = True  # A finished study stays finished.
                     self.changed.emit()
 
             self._job = job = Job(
                 _UPDATE,
                 "Measuring" if measures else "",
                 lambda send: self._live.update(
-                    fitted_project(result.analysis), listing, measures, send
+                    fitted_project(result.analysis), listing, measures, send, edited
                 ),
                 show,
                 each=show,

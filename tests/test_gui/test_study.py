@@ -278,3 +278,43 @@ def test_a_taught_study_of_apply_goes_on_in_the_window(user, stained, cli, studi
     user.click(panel(user).save)
     assert studied() == ["drug/m1/a.png"] and not user.questions
     assert read_csv("o/images.csv")[4]["corrections"] == "repainted"
+
+
+@pytest.mark.parametrize("has_new_file", [False, True])
+def test_a_reopened_study_measures_a_corrected_image_again(user, folder, studied, has_new_file):
+    user.drop(folder)
+    user.click(panel(user).save)
+    if has_new_file:
+        save(folder / "drug/m3/a.png", slide())
+    user.switch_to("explore")
+    user.answers.append("Don't Save")
+    user.drop(folder / "chromaseg-results/project.chromaseg")
+    assert panel(user).isVisible()
+    studied()
+    open_row(user, "drug/m1/a.png")
+    user.click(user.controls.exclude.rectangle)
+    user.drag(user.canvas, user.at(50, -1), user.at(100, 60))
+    assert studied() == ["drug/m1/a.png"]
+    assert float(cells(user, "Stain share")[4][:-1]) == pytest.approx(80, abs=2)
+    user.controls.clean_up.size_box.setValue(5)
+    user.settle()
+    assert studied() == (["drug/m1/a.png"] if has_new_file else list(STAIN))
+
+
+def test_the_status_line_is_busy_only_while_a_study_is_measured(user, folder, monkeypatch):
+    def slow(self, path, *more):
+        while not go_on.wait(0.01):
+            checkpoint()
+        return measure(self, path, *more)
+
+    user.drop(folder)
+    go_on, measure, status = threading.Event(), Method.measure, user.window.statusBar()
+    monkeypatch.setattr(Method, "measure", slow)
+    user.controls.clean_up.size_box.setValue(5)
+    user.until(
+        status._timer.timeout, lambda: status.task.isVisible() and user.context.study.is_measuring
+    )
+    user.until(status._timer.timeout, lambda: status.task.text() == "Measuring…")
+    go_on.set()
+    user.settle()
+    assert not status.task.isVisible() and not status._timer.isActive()
