@@ -124,6 +124,8 @@ class ObjectsForm(Form):
     def _choose_column(self) -> None:
         """It starts at Otsu's threshold, between the pale objects and the strong ones."""
         column, objects, level = self.positive.currentData(), self._shown.objects, 0.0
+        if (rules := self._shown.rules) and rules.positive and rules.positive.column == column:
+            return
         if objects is not None and column in objects.columns:
             level = _between_groups(objects.columns[column][objects.classes == self._shown.label])
         self._shown.change_rules(positive=Threshold(column, level) if column else None)

@@ -113,3 +113,12 @@ def test_objects_are_deleted_split_and_joined(counting, tmp_path):
     user.click(user.controls.objects.clear)
     assert len(shown.objects) == 4
     assert len((tmp_path / "objects.csv").read_text("utf-8-sig").splitlines()) == 4
+
+
+def test_choosing_the_same_column_again_keeps_a_typed_threshold(counting):
+    user, form = counting, counting.controls.objects
+    user.choose(form.positive, "mean_red")
+    form.threshold.setValue(5)
+    user.settle()
+    user.choose(form.positive, "mean_red")
+    assert user.context.objects.rules.positive.above == 5
