@@ -8,6 +8,7 @@ from typing import Any
 from isal import isal_zlib
 from msgspec import Struct
 
+from core.pipeline.objects import ObjectCount
 from core.pipeline.planes import Plane
 from core.study.image_list import ListedImage
 from core.study.thumbnails import Thumbnail
@@ -47,12 +48,6 @@ def _checksum(path: Path, status: os.stat_result) -> int | None:
     return isal_zlib.crc32(path.read_bytes()) if 0 < status.st_size <= _LARGEST_CHECKED else None
 
 
-class Count(Struct, frozen=True, array_like=True):
-    objects: int
-    positive: int | None
-    labelling_index: float | None
-
-
 class Figures(Struct, frozen=True, omit_defaults=True):
     """Of one picture. Classes go by their labels."""
 
@@ -66,7 +61,7 @@ class Figures(Struct, frozen=True, omit_defaults=True):
     pixel_size_source: str | None
     gain: tuple[float, ...] = ()
     flags: tuple[str, ...] = ()
-    counts: dict[int, Count] = {}
+    counts: dict[int, ObjectCount] = {}
     intensities: dict[str, tuple[float | None, ...]] = {}
     """By column, each class's mean."""
     truth: dict[str, Any] | None = None

@@ -31,7 +31,7 @@ from core.pipeline.planes import Plane, read_planes
 from core.project.file import project_json
 from core.project.images import ProjectImage
 from core.project.project import Project
-from core.study.figures import Count, Figures, MeasuredFile, Stamp
+from core.study.figures import Figures, MeasuredFile, Stamp
 from core.study.thumbnails import Thumbnail
 
 NOT_SCORED = "a mask cannot be matched to several planes, so it was not scored"
@@ -169,7 +169,6 @@ class Method:
     ) -> Figures:
         image, counts = class_map.image, class_map.counts
         means = {} if self.table_alone else class_intensities(class_map, self.project)
-        per_class = objects().per_class() if self.counts_objects else {}
         return Figures(
             plane,
             image.width,
@@ -180,10 +179,7 @@ class Method:
             class_map.scale.source or None,
             () if class_map.gain is None else tuple(np.ravel(class_map.gain).tolist()),
             tuple(map(without_folders, flags)),
-            {
-                k: Count(one.count, one.positive, one.labelling_index)
-                for k, one in per_class.items()
-            },
+            objects().per_class() if self.counts_objects else {},
             {
                 name: tuple(None if math.isnan(value) else value for value in values.tolist())
                 for name, values in means.items()

@@ -206,9 +206,7 @@ class StudyResults:
     def _objects_report(self, figures: Figures) -> Report:
         """In the form that `segment` has."""
         objects = [
-            {"class": self.titles[label], "count": one.objects, "positive": one.positive}
-            | {"labelling_index": one.labelling_index}
-            for label, one in figures.counts.items()
+            {"class": self.titles[label], **vars(one)} for label, one in figures.counts.items()
         ]
         intensities = [
             {"class": title} | {name: means[label] for name, means in figures.intensities.items()}
@@ -289,7 +287,7 @@ class StudyResults:
             return pixels[label] / total if total and label in self.denominator else None
         if not (count := figures.counts.get(label)):
             return None
-        return {"count": count.objects, "positive": count.positive}.get(kind, count.labelling_index)
+        return {"count": count.count, "positive": count.positive}.get(kind, count.labelling_index)
 
 
 def _intensity(name: str, label: int, figures: Figures) -> float | None:
