@@ -20,6 +20,7 @@ IMAGE_SUFFIXES = (
     *(".tif", ".tiff", ".btf", ".tf8", ".svs", ".ndpi", ".qptiff"),
     *(".bmp", ".gif", ".webp", ".heic", ".heif", ".hif", ".avif"),
 )
+PAGES_AS_CHANNELS = "pages of this file are read as channels."
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def read_image_as(path: Path, options: ReadOptions) -> Image:
 def _choice_notes(stored: StoredImage) -> list[str]:
     count = len(stored.pages)
     if stored.page is None:
-        return [f"The {count} pages of this file are read as channels."]
+        return [f"The {count} {PAGES_AS_CHANNELS}"]
     chosen = stored.pages[stored.page] if count > 1 else ""
     return [f"This file has {count} pages or frames. This one is “{chosen}”."] * (count > 1)
 

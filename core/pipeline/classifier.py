@@ -11,7 +11,7 @@ from core.clustering.sampled_image import require_pixels
 from core.errors import UserError
 from core.images.formats.to_image import BRIGHTENED
 from core.images.image import Image
-from core.images.reading import read_image_as
+from core.images.reading import PAGES_AS_CHANNELS, read_image_as
 from core.models.classes import MappedClass, class_of_cluster
 from core.models.color_table import ColorTable
 from core.models.lighting import Lighting
@@ -89,7 +89,9 @@ class Classifier:
             flags.append(f"{share:.1%} of the pixels are unlike any learned {kind}")
         flags += filter(None, [scale.conflict, self._labeler.scale_remark(scale)])
         # How a file was read, such as one page of several, can matter too.
-        flags += [note.rstrip(".") for note in decoded.notes if note != BRIGHTENED]
+        is_as_learned = self.project.reading.page is None
+        usual = BRIGHTENED, *[PAGES_AS_CHANNELS] * is_as_learned
+        flags += [note.rstrip(".") for note in decoded.notes if not note.endswith(usual)]
         return class_map, flags
 
 

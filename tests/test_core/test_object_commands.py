@@ -150,3 +150,12 @@ def test_objects_of_one_channel_are_judged_by_another(cli, planes, means):
         (mean, mean > 500) for mean in means
     ]
     assert float(rows_of("o/images.csv")[0]["Cluster 2_mean_GFP"]) == np.mean(means[:2])
+
+
+def test_pages_that_were_learned_as_channels_are_no_reason_to_check_an_image(cli):
+    pixels = np.float32(discs((40, 40), (20, 20, 9))) * 9.5 + 1
+    for name in "ab":
+        tifffile.imwrite(f"{name}.tif", np.stack([pixels, pixels * 2]), photometric="minisblack")
+    cli("learn a.tif -k 2 --channels 1,2 --save p.chromaseg")
+    (report,) = cli("apply p.chromaseg b.tif --out o --json")
+    assert report["flags"] == [] and "mean_Page 2" in report["intensities"][0]
