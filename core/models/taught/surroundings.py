@@ -12,7 +12,7 @@ from core.models.prototypes import with_gain
 from core.models.taught.context import CONTEXT_HALO
 from core.models.taught.pyramid import GRID, HALO, Planes, Pyramid
 
-_BLOCKS_PER_TILE = 4
+_BLOCKS_PER_TILE = 2
 _MANY_PLANES = 8
 _BLOCK_SIDE = 512
 _SAME_SIZE = 0.03
