@@ -17,10 +17,11 @@ from layout import APP, ARCHIVE, COMMAND_LINE
 from PIL import Image, ImageGrab
 from scipy.io import savemat
 
-from core.export.exporter import KINDS
-
 _COLORS = np.array([(200, 40, 40), (40, 180, 60), (40, 60, 200), (220, 200, 40)])
-_EXPORTS = ",".join(KINDS)
+_EXPORTS = (
+    "layers,soft,ora,svg,plotter,palette,composite,tiff,masks,labels,geojson,objects,segmented,"
+    "overlay,table,animation"
+)
 _PATIENCE_SECONDS = 180
 
 
