@@ -311,3 +311,10 @@ def test_stored_weights_keep_their_meaning(cli):
     shutil.copy(Path(__file__).with_name("fixtures") / "taught.chromaseg", "p.chromaseg")
     labels, _ = applied(cli, stained(cells(5), 5, grain=25))
     assert np.bincount(labels.ravel())[:3].tolist() == pytest.approx([26710, 4097, 989], abs=3)
+
+
+def test_the_blends_on_a_border_between_unlike_classes_are_classified(cli):
+    save(Path("a.png"), stained(blobs(0), colors=((230, 20, 20), (20, 210, 230))))
+    save(Path("marks.png"), middle_strokes(blobs(0)))
+    cli("learn a.png --strokes marks.png --save p.chromaseg")
+    assert applied(cli, None, path="a.png")[1]["unclassified"] == 0

@@ -26,13 +26,18 @@ def taught_values(examples: Array, seen: Sequence[Array], are_channels: bool) ->
     if are_channels:
         known = KnownValues.of_channels(seen)
     else:
-        lab = convert(cell_corners() + 4, "lab") * _LIGHTNESS_WEIGHT
-        is_near = (
-            nearest_squared(lab, lab[:, seen_cells(examples.astype(np.uint8))].T.astype(float))
-            <= _REACH**2
-        )
-        known = KnownValues.of_colors([np.logical_or.reduce(seen) & is_near])
+        lab, blends = convert(cell_corners() + 4, "lab") * _LIGHTNESS_WEIGHT, _blends(examples)
+        marked = seen_cells(examples.astype(np.uint8))
+        is_near = nearest_squared(lab, lab[:, marked].T.astype(float)) <= _REACH**2
+        known = KnownValues.of_colors([np.logical_or.reduce(seen) & is_near, blends])
     return known.or_known_after([np.array(gain) for gain in _UNEVEN_GAINS])
+
+
+def _blends(examples: Array) -> Array:
+    """The `seen_cells` of mixtures of two examples, as the pixels on a border are."""
+    rng = np.random.default_rng(0)
+    first, second = examples[rng.integers(len(examples), size=(2, _SAMPLED))]
+    return seen_cells((first + rng.random((_SAMPLED, 1)) * (second - first)).astype(np.uint8))
 
 
 def white_of(values: Array) -> Rgb:
