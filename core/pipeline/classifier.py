@@ -32,6 +32,8 @@ from core.project.project import Project
 from core.project.scale import Scale, scale_of
 
 _MANY_UNCLASSIFIED = 0.01
+_MUCH_DOUBT, _MUCH_DOUBT_OF_OBJECTS = 0.05, 0.12
+"""Small objects are largely border, where some doubt is usual."""
 _COARSEST_TRUSTED = 2.5
 """In pixels larger than this many learned ones, the detail that was taught is gone."""
 
@@ -82,12 +84,12 @@ class Classifier:
         )
         typed = self.project.typed_scales
         scale = scale_of(decoded, own.scale if own else None, typed, self._pixel_size_um)
-        class_map = replace(self._labeler.class_map(prepared, own, gain, scale), gain=gain)
-        counts = class_map.counts
+        class_map, remarks = self._labeler.class_map(prepared, own, gain, scale)
+        class_map, counts = replace(class_map, gain=gain), class_map.counts
         if (share := counts[UNCLASSIFIED] / counts[:EXCLUDED].sum()) > _MANY_UNCLASSIFIED:
             kind = "value" if image.channels else "color"
             flags.append(f"{share:.1%} of the pixels are unlike any learned {kind}")
-        flags += filter(None, [scale.conflict, self._labeler.scale_remark(scale)])
+        flags += filter(None, [scale.conflict, *remarks])
         # How a file was read, such as one page of several, can matter too.
         is_as_learned = self.project.reading.page is None
         usual = BRIGHTENED, *[PAGES_AS_CHANNELS] * is_as_learned
@@ -123,17 +125,16 @@ class _ByPrototypes:
 
     def class_map(
         self, prepared: PreparedImage, own: ProjectImage | None, gain: Floats | None, scale: Scale
-    ) -> ClassMap:
+    ) -> tuple[ClassMap, list[str]]:
         image, fills = prepared.filtered, self.project.fills
         if fills:
             raw = flat_labels(image, fills, self.classes, self.model.known)
         else:
             raw = label_image(self._model_for(image, gain), image)
         labeled = CleanUp.of(self.project, own, self.classes).applied(raw, image)
-        return ClassMap(prepared.original, self.classes, self.means, *labeled, scale, fills=fills)
-
-    def scale_remark(self, scale: Scale) -> str:
-        return ""
+        return ClassMap(
+            prepared.original, self.classes, self.means, *labeled, scale, fills=fills
+        ), []
 
     def _model_for(self, image: Image, gain: Floats | None) -> Model:
         if image.channels or image.values.dtype != np.uint8:
@@ -172,7 +173,7 @@ class _ByTeaching:
 
     def class_map(
         self, prepared: PreparedImage, own: ProjectImage | None, gain: Floats | None, scale: Scale
-    ) -> ClassMap:
+    ) -> tuple[ClassMap, list[str]]:
         image, zoom = prepared.filtered, zoom_for(scale.pixel_size_um, self.weights.pixel_size_um)
         surroundings = Surroundings(image, self.weights.planes, zoom, gain)
         taught = taught_model(self.weights, self.teaching, surroundings, image)
@@ -186,9 +187,12 @@ class _ByTeaching:
             taught_labels(model, image), image
         )
         class_map = ClassMap.taught(prepared.original, self.classes, *labeled, scale)
-        return replace(class_map, verdicts=model.verdicts)
+        unsure = sum(taught.close_calls) / class_map.counts[:EXCLUDED].sum()
+        most = _MUCH_DOUBT if model.verdicts is None else _MUCH_DOUBT_OF_OBJECTS
+        doubt = f"the model is unsure of {unsure:.0%} of the pixels" if unsure > most else ""
+        return replace(class_map, verdicts=model.verdicts), [doubt, self._scale_remark(scale)]
 
-    def scale_remark(self, scale: Scale) -> str:
+    def _scale_remark(self, scale: Scale) -> str:
         size, learned = scale.pixel_size_um, self.weights.pixel_size_um
         if not (size and learned) or MIN_ZOOM <= size / learned <= _COARSEST_TRUSTED:
             return ""

@@ -318,3 +318,9 @@ def test_the_blends_on_a_border_between_unlike_classes_are_classified(cli):
     save(Path("marks.png"), middle_strokes(blobs(0)))
     cli("learn a.png --strokes marks.png --save p.chromaseg")
     assert applied(cli, None, path="a.png")[1]["unclassified"] == 0
+
+
+def test_an_image_that_the_model_is_unsure_of_is_flagged(on_cells):
+    grainy = np.random.default_rng(0).random((160, 200, 1)) * 0.6 + 0.2
+    between = np.uint8(PINK + grainy * np.subtract(GLASS, PINK))
+    assert any("unsure of" in flag for flag in applied(on_cells, between)[1]["flags"])

@@ -1,7 +1,7 @@
 """The taught networks, applied to any pixels of one image."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,16 +34,18 @@ class TaughtModel:
     verdicts: Array | None = None
     """If given, (height, width, 2) bytes, in which `classify` notes each pixel's best label and
     that label's lead, in LEAD_STEPS."""
+    close_calls: list[int] = field(default_factory=list)
+    """For each tile that was classified, how many pixels had a lead of less than 1."""
 
     halo = 0
 
     def classify(self, tile: Tile) -> Bytes:
-        if self.verdicts is None:
-            labels = self._mapped(tile, lambda best, _: best)
-        else:
-            both = self._mapped(tile, _verdict, "<u2")
+        both = self._mapped(tile, _verdict, "<u2")
+        if self.verdicts is not None:
             self.verdicts.view("<u2")[..., 0][np.ix_(tile.rows, tile.columns)] = both
-            labels = both.astype(np.uint8)
+        labels, is_close = both.astype(np.uint8), both < LEAD_STEPS << 8
+        is_close &= True if tile.included is None else tile.included
+        self.close_calls.append(int(np.count_nonzero(is_close)))
         return self.known.kept(labels, tile.flat_values) if self.known else labels
 
     def doubt(self, tile: Tile) -> Bytes:
