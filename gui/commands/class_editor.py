@@ -48,9 +48,6 @@ class ClassEditor(QObject):
 
         self.change(toggled)
 
-    def set_background(self, chosen: Sequence[int]) -> None:
-        self.change(lambda classes: with_background(classes, chosen))
-
     def recolor(self, color: Rgb) -> None:
         if chosen := self._display.options.selected:
             self.change(lambda classes: recolored(classes, min(chosen), color))

@@ -61,7 +61,7 @@ def show_about(parent: QWidget) -> None:
         f"<p><img src='{ICON.as_uri()}' width=64 height=64></p><h2>Chromaseg {__version__}</h2>"
         "<p>Splits an image into its colors, and shows how it got there.</p>"
         "<p>Built on Qt for Python (LGPL 3), pyqtgraph, NumPy, Numba, SciPy, scikit-image, "
-        "scikit-learn, Pillow, tifffile, imagecodecs, simplejpeg, pi-heif "
+        "scikit-learn, Pillow, tifffile, imagecodecs, roifile, simplejpeg, pi-heif "
         "(with libheif, LGPL 3), python-isal, msgspec and XlsxWriter. "
         f"{licenses}</p>"
         f"<h3>Sample images</h3><ul>{credits}</ul>",

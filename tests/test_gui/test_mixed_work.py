@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from core.artwork.recoloring import Recolor
 from core.export.exporter import Exporter
 from core.export.previews import export_previews
+from core.models.class_edits import with_background
 from core.pipeline.analysis import analyze
 from core.pipeline.teaching_edits import with_strokes
 from core.project.file import read_project
@@ -197,7 +198,7 @@ def test_a_repaint_outlasts_its_classes_role(user, striped):
     user.context.classes.toggle_background()
     user.press("F")
     user.paint((15, 30))
-    user.context.classes.set_background([])
+    user.context.classes.change(lambda classes: with_background(classes, []))
     user.settle()
     assert user.class_map.labels[30, 15] == 2
 

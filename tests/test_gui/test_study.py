@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from core.base.parallel import checkpoint
+from core.models.class_edits import with_background
 from core.regions.strokes import Stroke
 from core.study.method import Method
 from tests.pictures import GLASS, PURPLE, read_csv, save, slide
@@ -25,7 +26,7 @@ def folder(user, stained, tmp_path):
     user.switch_to("measure")
     user.context.classes.rename(0, "Stain")
     user.settle()
-    user.context.classes.set_background([2])
+    user.context.classes.change(lambda classes: with_background(classes, [2]))
     user.settle()
     return save_tree(tmp_path / "slides")
 
@@ -208,7 +209,7 @@ def test_a_saved_study_reopens_with_its_rows_and_waits_to_measure_new_ones(user,
     user.click(panel(user).save)
     save(folder / "drug/m3/a.png", slide())
     studied()
-    user.context.study._live._measured.clear()  # As in another session.
+    user.context.study._live._measured.clear()  # As after a restart.
     user.answers.append("Don't Save")
     user.drop(folder / "chromaseg-results/project.chromaseg")
     assert panel(user).state.text() == "7 of 8 images" and studied() == []
