@@ -32,8 +32,7 @@ class LayerEditor(QObject):
 
     @property
     def class_map(self) -> ClassMap | None:
-        result = self._document.result
-        return result.analysis.class_map if result else None
+        return self._document.class_map
 
     def toggle_hidden(self, label: int) -> None:
         self._show(self._display.options.hidden ^ {label})

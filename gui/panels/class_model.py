@@ -136,8 +136,7 @@ class ClassModel(QAbstractTableModel):
         return cluster_picture(fill, one.color, bool(locked))
 
     def _reload(self) -> None:
-        result, rows = self._context.document.result, self.rowCount()
-        class_map = result.analysis.class_map if result else None
+        class_map, rows = self._context.document.class_map, self.rowCount()
         resized = rows != (len(class_map.classes) if class_map else 0)
         if resized:  # Otherwise the selection, and a name being typed, can stay.
             self.beginResetModel()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from core.base.arrays import Array
@@ -16,7 +16,7 @@ from gui.state.jobs import Job
 from gui.state.objects import ShownObjects
 from gui.widgets.basic import action
 from gui.widgets.prompts import pick_new_file
-from gui.widgets.tables import TABLE_KINDS, copy_rows
+from gui.widgets.tables import TABLE_KINDS, copy_rows, took_copy_key
 from gui.widgets.theme import theme
 
 Index = QModelIndex | QPersistentModelIndex
@@ -148,12 +148,7 @@ class ObjectTable(QTableView):
             self._choose(self.currentIndex())
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
-            event.accept()  # Also claims the shortcut from the window's own Copy.
-            if event.type() == QEvent.Type.KeyPress:
-                self._copy()
-            return True
-        return super().event(event)
+        return took_copy_key(event, self._copy) or super().event(event)
 
     def _choose(self, index: QModelIndex) -> None:
         if (objects := self._shown.objects) is None or not index.isValid():

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
-from PySide6.QtGui import QAction, QDesktopServices, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QDesktopServices, QResizeEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from core.base.wording import counted
@@ -27,7 +27,7 @@ from gui.widgets.basic import (
     tool_button,
 )
 from gui.widgets.prompts import ask
-from gui.widgets.tables import copy_text, rows_as_text
+from gui.widgets.tables import copy_text, rows_as_text, took_copy_key
 
 STRIP_HEIGHT, TABLE_HEIGHT = 132, 270
 _LOWEST_TABLE = 190
@@ -96,12 +96,7 @@ class StudyPanel(QWidget):
             self._show(self.table)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
-            event.accept()  # Also claims the shortcut from the window's own Copy.
-            if event.type() == QEvent.Type.KeyPress:
-                self.copy.trigger()
-            return True
-        return False
+        return took_copy_key(event, self.copy.trigger)
 
     def _choose(self, page: QWidget) -> None:
         self._show(page)

@@ -59,8 +59,7 @@ class Display(QObject):
         self.set(hidden=frozenset(), selected=frozenset())
 
     def _follow_result(self) -> None:
-        result = self._document.result
-        class_map = result.analysis.class_map if result else None
+        result, class_map = self._document.result, self._document.class_map
         classes = [one.clusters for one in class_map.classes] if class_map else []
         if (is_taught := bool(class_map and class_map.is_taught)) != self._is_taught:
             self._is_taught, self._classes = is_taught, []

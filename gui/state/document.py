@@ -15,6 +15,7 @@ from core.images.truth import Truth
 from core.models.classes import MappedClass
 from core.models.marked import MarkedModel
 from core.pipeline.analysis import Analysis, analyze
+from core.pipeline.class_map import ClassMap
 from core.pipeline.editing import settled
 from core.pipeline.planes import Plane
 from core.pipeline.summary import ImageSet
@@ -149,6 +150,11 @@ class Document(QObject):
     def current(self) -> Result | None:
         """The result, unless another is on its way."""
         return self.result if self._wanted is self._shown else None
+
+    @property
+    def class_map(self) -> ClassMap | None:
+        """Of the result on screen."""
+        return self.result.analysis.class_map if self.result else None
 
     @property
     def shows_its_image(self) -> bool:

@@ -43,8 +43,7 @@ class ShownObjects(QObject):
 
     @property
     def class_map(self) -> ClassMap | None:
-        result = self._document.result
-        return result.analysis.class_map if result else None
+        return self._document.class_map
 
     @property
     def label(self) -> int | None:

@@ -1,6 +1,6 @@
 """A plain, read-only table that copies to the clipboard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QLocale, QMimeData, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
@@ -27,6 +27,16 @@ def copy_text(plain_and_html: tuple[str, str]) -> None:
     mime.setText(plain_and_html[0])
     mime.setHtml(plain_and_html[1])
     QGuiApplication.clipboard().setMimeData(mime)
+
+
+def took_copy_key(event: QEvent, copy: Callable[[], object]) -> bool:
+    """Whether the event is the Copy key, which then runs `copy` and not the window's own Copy."""
+    if not (isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy)):
+        return False
+    event.accept()
+    if event.type() == QEvent.Type.KeyPress:
+        copy()
+    return True
 
 
 class _Cell(QTableWidgetItem):
@@ -102,9 +112,4 @@ class TextTable(QTableWidget):
         copy_rows(self.rows)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
-            event.accept()  # Also claims the shortcut from the window's own Copy.
-            if event.type() == QEvent.Type.KeyPress:
-                self.copy()
-            return True
-        return super().event(event)
+        return took_copy_key(event, self.copy) or super().event(event)
