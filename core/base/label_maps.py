@@ -7,8 +7,8 @@ from core.base.jit import kernel
 from core.base.parallel import map_chunks
 
 
-def look_up(table: Array, labels: Bytes) -> Array:
-    """`table[labels]`, for a table of 256 numbers."""
+def look_up(table: Array, labels: Array) -> Array:
+    """`table[labels]`, for a table with an entry for every label."""
     flat, out = read_only(labels).reshape(-1), np.empty(labels.size, table.dtype)
     map_chunks(lambda start, stop: _look_up(table, flat[start:stop], out[start:stop]), flat.size)
     return out.reshape(labels.shape)
@@ -41,6 +41,6 @@ def _count(labels: Array, counts: Array) -> None:
 
 
 @kernel
-def _look_up(table: Array, labels: Bytes, out: Array) -> None:
+def _look_up(table: Array, labels: Array, out: Array) -> None:
     for i in range(len(labels)):
-        out[i] = table[labels[i]]
+        out[i] = table[np.uint32(labels[i])]

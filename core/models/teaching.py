@@ -74,6 +74,11 @@ class Teaching:
         return {one.id: label for label, one in enumerate(self.classes)}
 
     @property
+    def mask_labels(self) -> dict[str, int]:
+        """The label of each value in the masks."""
+        return {value: self.label_of[class_id] for value, class_id in self.mask_values}
+
+    @property
     def background_label(self) -> int:
         """Of the first background, or UNCLASSIFIED."""
         labels = (label for label, one in enumerate(self.classes) if one.role == "background")

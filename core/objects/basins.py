@@ -6,7 +6,8 @@ import numpy as np
 
 from core.base.arrays import Array, Floats, read_only
 from core.base.jit import inlined, kernel
-from core.base.parallel import checkpoint, map_bands, map_chunks
+from core.base.label_maps import look_up
+from core.base.parallel import checkpoint, map_bands
 
 _DIAGONAL = np.float32(np.sqrt(0.5))
 _RECENT = 1 << 14
@@ -58,16 +59,7 @@ class Basins:
 
 def renumbered(labels: Array, numbers: Array) -> Array:
     """`numbers[labels]`, as int32."""
-    flat, out = read_only(labels).reshape(-1), np.empty(labels.size, np.int32)
-    table = read_only(numbers.astype(np.int32))
-    map_chunks(lambda start, stop: _look_up(table, flat[start:stop], out[start:stop]), flat.size)
-    return out.reshape(labels.shape)
-
-
-@kernel
-def _look_up(table: Array, labels: Array, out: Array) -> None:
-    for i in range(len(labels)):
-        out[i] = table[np.uint32(labels[i])]
+    return look_up(numbers.astype(np.int32), labels)
 
 
 @kernel

@@ -67,6 +67,11 @@ class ObjectRules:
             if value is not None and not 0 < value <= MAX_SIZE:
                 raise UserError(f"The size of objects must be above 0, not {value:g}.")
 
+    @property
+    def has_least_size(self) -> bool:
+        """Then the user's limit decides which small objects go, and none is dropped as a speck."""
+        return any(one.low is not None and FILTERED_COLUMNS[one.column] for one in self.limits)
+
     def in_units_of(self, pixel_size_um: float | None) -> "ObjectRules":
         """The same rules for an image whose full-resolution pixels have this size, if any."""
         if (pixel_size_um is None) == (self.pixel_size_um is None):

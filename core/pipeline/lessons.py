@@ -93,7 +93,7 @@ class LessonCache:
 
     def lesson(self, images: LearningImages) -> Lesson:
         project, teaching, planes = images.project, images.teaching, images.planes
-        mask_labels = {value: teaching.label_of[one] for value, one in teaching.mask_values}
+        mask_labels = teaching.mask_labels
         with_masks = sum(bool(entry.truth) for entry in project.images)
         most_blocks = max(_MASK_BLOCKS // max(with_masks, 1), _FEWEST_MASK_BLOCKS)
         pixel_size_um = images.pixel_size_um
@@ -132,8 +132,7 @@ class LessonCache:
 
 def _with_variants(lesson: Lesson, images: LearningImages) -> Lesson:
     """From masks of objects, unless strokes have corrected those."""
-    project, teaching = images.project, images.teaching
-    labels = {value: teaching.label_of[one] for value, one in teaching.mask_values}
+    project, labels = images.project, images.teaching.mask_labels
     indices = [n for n, one in enumerate(project.images) if one.truth and not one.strokes]
     if OBJECTS not in labels or not indices:
         return lesson

@@ -16,7 +16,7 @@ from core.models.taught.model import LEAD_STEPS
 from core.objects.basins import renumbered
 from core.objects.edits import apply_edits
 from core.objects.intensity import mean_intensities
-from core.objects.rules import FILTERED_COLUMNS, ObjectRules
+from core.objects.rules import ObjectRules
 from core.objects.shapes import Moments, outlines
 from core.objects.specks import specks, unsure
 from core.objects.splitting import separate
@@ -69,10 +69,7 @@ class Objects:
         candidates = self.candidates
         is_kept = np.ones(len(candidates.classes), np.bool_)
         for label, rules in self.rules.items():
-            has_least = any(
-                one.low is not None and FILTERED_COLUMNS[one.column] for one in rules.limits
-            )
-            passes = np.ones_like(is_kept) if has_least else ~candidates.is_speck
+            passes = np.ones_like(is_kept) if rules.has_least_size else ~candidates.is_speck
             for limits in rules.limits:
                 values = candidates.shapes[limits.column]
                 passes &= values >= (limits.low or 0)

@@ -113,7 +113,7 @@ def taught_model(
     known = known_in(image, weights.known, weights.whites)
     if surroundings.gain is not None:
         known = known.or_known_after([surroundings.gain])
-    has_objects = OBJECTS in dict(teaching.mask_values)
+    has_objects = OBJECTS in teaching.mask_labels
     verdicts = np.zeros((image.height, image.width, 2), np.uint8) if has_objects else None
     return TaughtModel(
         surroundings, _labels_of(weights, teaching), weights.first, weights.second, known, verdicts

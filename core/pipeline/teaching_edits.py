@@ -180,14 +180,13 @@ def seeded_by_clusters(analysis: Analysis, use: Use) -> Project:
     nearby = labels[
         (y + around[0]).clip(0, len(labels) - 1), (x + around[1]).clip(0, labels.shape[1] - 1)
     ]
-    is_inside, strokes = (nearby == labels[y, x]).all(axis=0), []
+    tried = labels[y, x]
+    is_inside, strokes = (nearby == tried).all(axis=0), []
     classes = _stored_with_names([replace(one, id=n) for n, one in enumerate(class_map.classes, 1)])
     for label, one in enumerate(classes):
-        inner = np.flatnonzero(is_inside & (labels[y, x] == label))
+        inner = np.flatnonzero(is_inside & (tried == label))
         # A class that is thin everywhere gets single pixels.
-        chosen, half = (
-            (inner, radius) if len(inner) >= 8 else (np.flatnonzero(labels[y, x] == label), 0)
-        )
+        chosen, half = (inner, radius) if len(inner) >= 8 else (np.flatnonzero(tried == label), 0)
         dabs = [
             Stroke(one.id, (((x[i] + 0.5) * across, (y[i] + 0.5) * down),), max(half * across, 0.5))
             for i in chosen[:_SEEDS_PER_CLASS].tolist()

@@ -134,8 +134,8 @@ def _objects(project: Project, results: StudyResults) -> Iterator[str]:
         size = f"of {rules.size:.4g} {unit}" if rules.size else "found in each image"
         steps = ["holes were filled"] * rules.fill_holes
         steps += [f"touching objects were split at a usual diameter {size}"] * rules.split
-        if not any(one.low is not None and FILTERED_COLUMNS[one.column] for one in rules.limits):
-            steps.append(_UNSURE if teaching and OBJECTS in dict(teaching.mask_values) else _SPECKS)
+        if not rules.has_least_size:
+            steps.append(_UNSURE if teaching and OBJECTS in teaching.mask_labels else _SPECKS)
         for one in rules.limits:
             suffix = ("", f" {unit}", f" {unit}²")[FILTERED_COLUMNS[one.column]]
             bounds = [f"at least {one.low:.4g}{suffix}"] if one.low is not None else []
